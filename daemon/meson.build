@@ -1,0 +1,4 @@
+subdir('common')
+subdir('config')
+subdir('worker')
+subdir('workers')
