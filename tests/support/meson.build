@@ -1,0 +1,2 @@
+# It starts thousands of times and dies on purpose, so the sanitizers leave it alone.
+testjob = executable('testjob', 'testjob.c', override_options: ['b_sanitize=none'])
