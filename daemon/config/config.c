@@ -77,6 +77,9 @@ static bool read_sections(const struct yaml_value *root, int64_t cpus, struct co
     struct sections sections = {0};
     return fields_from_yaml((const struct field_table *[]){&section_table, NULL},
                             (void *[]){&sections}, root, failure) &&
+           yaml_expect_map(sections.retention, failure) &&
+           yaml_expect_map(sections.resources, failure) &&
+           yaml_expect_map(sections.pools, failure) &&
            read_retention(content(sections.retention), config, failure) &&
            config_read_resources(content(sections.resources), config, failure) &&
            config_read_pools(content(sections.pools), cpus, config, failure);

@@ -67,7 +67,8 @@ static bool read_pool(struct pool_reader *reader, size_t index, struct config_po
     pool->name = xstrdup(entry->key->text);
     if (!name_check(pool->name, failure))
         return yaml_fail_at(entry->key, failure);
-    if (!fields_from_yaml((const struct field_table *[]){&pool_settings_table, NULL},
+    if (!yaml_expect_map(entry, failure) ||
+        !fields_from_yaml((const struct field_table *[]){&pool_settings_table, NULL},
                           (void *[]){&pool->settings}, entry->value, failure))
         return false;
     CLEANUP(pool_settings_free) struct pool_settings resolved = {0};
@@ -94,8 +95,6 @@ static bool check_cycles(const struct pool_reader *reader, struct failure *failu
 bool config_read_pools(const struct yaml_value *section, int64_t cpus, struct config *config,
                        struct failure *failure)
 {
-    if (!yaml_expect_map(section, failure))
-        return false;
     if (!section || section->count == 0)
         return true;
     json_auto_t *counts = json_object(), *indices = json_object();

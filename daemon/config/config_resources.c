@@ -82,8 +82,6 @@ static void add_machine_cards(struct config *config)
 bool config_read_resources(const struct yaml_value *section, struct config *config,
                            struct failure *failure)
 {
-    if (!yaml_expect_map(section, failure))
-        return false;
     size_t count = section ? section->count : 0;
     config->resources = xcalloc(count + 1, sizeof *config->resources);
     for (size_t i = 0; i < count; i++) {

@@ -1,4 +1,4 @@
-/* The parts of the config file. Each `section` may be NULL. */
+/* The parts of the config file. Each `section` is a map, a null value or NULL. */
 #pragma once
 
 #include "config.h"

@@ -136,22 +136,25 @@ static bool take_entry(const struct field_table *const *tables, void *const *rec
     return yaml_fail_at(entry->key, failure);
 }
 
-bool yaml_expect_map(const struct yaml_value *value, struct failure *failure)
+static bool check_map(const struct yaml_value *value, struct failure *failure)
 {
     if (yaml_value_is_null(value) || value->kind == YAML_MAP)
         return true;
     if (value->kind == YAML_LIST)
-        fail(failure, FAILURE_INVALID, "expected 'key: value' lines, not a list");
-    else
-        fail(failure, FAILURE_INVALID, "expected 'key: value' lines, not '%.80s'", value->text);
-    return yaml_fail_at(value, failure);
+        return fail(failure, FAILURE_INVALID, "expected 'key: value' lines, not a list");
+    return fail(failure, FAILURE_INVALID, "expected 'key: value' lines, not '%.80s'", value->text);
+}
+
+bool yaml_expect_map(const struct yaml_entry *entry, struct failure *failure)
+{
+    return !entry || check_map(entry->value, failure) || yaml_fail_at_key(entry, failure);
 }
 
 bool fields_from_yaml(const struct field_table *const *tables, void *const *records,
                       const struct yaml_value *map, struct failure *failure)
 {
-    if (!yaml_expect_map(map, failure))
-        return false;
+    if (!check_map(map, failure))
+        return yaml_fail_at(map, failure);
     for (size_t i = 0; map && i < map->count; i++)
         if (!take_entry(tables, records, map, &map->entries[i], failure))
             return false;

@@ -17,5 +17,5 @@ bool field_from_yaml(const struct field_table *table, const struct field *field,
 /* The entry of `map` that gives `field`, or NULL. */
 const struct yaml_entry *field_yaml_entry(const struct field_table *table,
                                           const struct field *field, const struct yaml_value *map);
-/* Passes a map or a null value; the failure for anything else names the place. */
-bool yaml_expect_map(const struct yaml_value *value, struct failure *failure);
+/* Passes NULL and an entry whose value is a map or null; a failure names the file, line and key. */
+bool yaml_expect_map(const struct yaml_entry *entry, struct failure *failure);
