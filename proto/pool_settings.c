@@ -169,7 +169,7 @@ void pool_settings_inherit(struct pool_settings *changes, const struct pool_sett
         field_clear(&pool_settings_table, &kept, SETTING_CORE);
         field_clear(&pool_settings_table, &kept, SETTING_MAX);
     }
-    if (!GIVEN(changes, SETTING_TYPE) && resized && !GIVEN(changes, SETTING_SIZE)) {
+    if (!retyped && resized && !GIVEN(changes, SETTING_SIZE)) {
         set_default(changes, SETTING_CORE, resolved->core);
         set_default(changes, SETTING_MAX, resolved->max);
         if (has_one_size(resolved) && changes->core != changes->max)
