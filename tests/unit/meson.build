@@ -1,5 +1,13 @@
 # NAME: the dependencies of test_NAME.c.
 unit_suites = {
+  'bytes_json': [proto_json],
+  'config': [daemon_config],
+  'field_json': [proto_json],
+  'field_pack': [proto],
+  'field_yaml': [proto_yaml],
+  'id_set': [proto],
+  'instant': [proto],
+  'pool_settings': [proto_json],
   'quantity': [proto],
 }
 
