@@ -13,10 +13,10 @@ from .gate import Gate, Trace
 from .instance import Instance
 from .processes import alive
 from .programs import job_command, pattern, program
-from .rpc import Connection, RpcError, from_wire, to_wire
+from .rpc import Connection, RpcError, from_wire, id_list, to_wire
 from .waiting import PATIENCE, wait_until
 
 __all__ = [
     "PATIENCE", "Connection", "Gate", "Instance", "RpcError", "Trace", "alive", "from_wire",
-    "job_command", "pattern", "program", "to_wire", "wait_until",
+    "id_list", "job_command", "pattern", "program", "to_wire", "wait_until",
 ]

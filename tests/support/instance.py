@@ -8,7 +8,7 @@ import re
 import signal
 import subprocess
 from pathlib import Path
-from typing import Any
+from typing import Any, Sequence
 
 from . import processes
 from .gate import Gate, Trace
@@ -60,12 +60,16 @@ class Instance:
         self.config.write_bytes(text.encode() if isinstance(text, str) else text)
         return self.config
 
-    def start(self, *args: object, config: str | bytes | None = None, **options: Any) -> "Instance":
-        """Starts tpoold and returns when it answers. `config` is the text of its config file."""
+    def start(self, *args: object, config: str | bytes | None = None,
+              under: Sequence[object] = (), **options: Any) -> "Instance":
+        """Starts tpoold and returns when it answers.
+
+        `config` is the text of its config file, and `under` a command that ends by executing it.
+        """
         if config is not None:
             self.write_config(config)
         with open(self.root / "daemon.log", "ab") as log:
-            daemon = self.spawn(program("tpoold"), *args, stdout=log, stderr=log, **options)
+            daemon = self.spawn(*under, program("tpoold"), *args, stdout=log, stderr=log, **options)
         self.daemon = daemon
         self._rpc = None
         wait_until(lambda: daemon.poll() is not None or self.pid() == daemon.pid, "tpoold")

@@ -33,6 +33,12 @@ def from_wire(value: Json) -> bytes:
     return value.encode() if isinstance(value, str) else base64.b64decode(value["base64"])
 
 
+def id_list(id_set: Json) -> list[int]:
+    """The ids of an id set, with its pairs spelled out."""
+    pairs = [part if isinstance(part, list) else [part, part] for part in id_set]
+    return [job for first, last in pairs for job in range(first, last + 1)]
+
+
 class Connection:
     """`call` waits for its answer. To pipeline, `send` several and ask for each `result`."""
 
