@@ -1,4 +1,5 @@
 subdir('common')
 subdir('config')
+subdir('link')
 subdir('worker')
 subdir('workers')

@@ -1,8 +1,32 @@
 #include "strlist.h"
 
+#include <stdarg.h>
+#include <stdio.h>
+
 void strlist_add(struct buffer *list, const char *item)
 {
     buffer_append(list, item, strlen(item) + 1);
+}
+
+void strlist_addf(struct buffer *list, const char *format, ...)
+{
+    AUTO_FREE char *item = NULL;
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vasprintf(&item, format, arguments);
+    va_end(arguments);
+    if (length < 0)
+        out_of_memory();
+    strlist_add(list, item);
+}
+
+char **strlist_vector(const struct buffer *list)
+{
+    char **vector = xcalloc(strlist_count(list) + 1, sizeof *vector);
+    size_t count = 0;
+    STRLIST_FOREACH(item, list)
+        vector[count++] = (char *)item;
+    return vector;
 }
 
 size_t strlist_count(const struct buffer *list)

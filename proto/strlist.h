@@ -2,6 +2,7 @@
 #pragma once
 
 #include "buffer.h"
+#include "xalloc.h"
 
 #include <string.h>
 
@@ -10,5 +11,8 @@
          (item) += strlen(item) + 1)
 
 void strlist_add(struct buffer *list, const char *item);
+PRINTF_LIKE(2) void strlist_addf(struct buffer *list, const char *format, ...);
+/* Pointers into the list and then NULL, as exec takes them; the caller frees the vector. */
+char **strlist_vector(const struct buffer *list);
 size_t strlist_count(const struct buffer *list);
 bool strlist_has(const struct buffer *list, const char *wanted);

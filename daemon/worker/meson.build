@@ -1,0 +1,20 @@
+# Installed beside tpoold, which is where tpoold looks for it.
+tpoold_worker = executable(
+  'tpoold-worker',
+  'capture.c',
+  'command.c',
+  'environment.c',
+  'hook.c',
+  'input.c',
+  'job.c',
+  'main.c',
+  'process_table.c',
+  'recorder.c',
+  'spawn.c',
+  'sweep.c',
+  'tree.c',
+  'uplink.c',
+  'worker.c',
+  dependencies: [daemon_common, daemon_link],
+  install: true,
+)

@@ -90,7 +90,8 @@ void workers_close(struct workers *workers);
 struct worker_link *workers_start(struct workers *workers, const struct worker_identity *identity,
                                   void *owner, struct failure *failure);
 /* Runs shell text outside any job, with a login's environment and `facts` (a strlist of K=V), and
- * calls `done`, which may be NULL, when it and its children are gone or it could not be run. */
+ * calls `done`, which may be NULL, when it and its children are gone or it could not be run.
+ * Past 1,024 that wait for their turn, one with no `done` is dropped. */
 void workers_run_hook(struct workers *workers, const char *text, const struct buffer *facts,
                       int64_t timeout, void (*done)(void *context), void *context);
 
@@ -108,7 +109,8 @@ void worker_link_suspend(struct worker_link *link, int64_t job, bool suspended);
 void worker_link_watch(struct worker_link *link, int64_t job, const int64_t seen[STREAM_COUNT]);
 void worker_link_input(struct worker_link *link, int64_t job, int64_t offset,
                        const struct buffer *data, bool end);
-/* The results up to this one are synced. Cheap enough to call for each; allowed after `gone`. */
+/* The results up to this one are synced. Cheap enough to call for each, and due for those too that
+ * were stored long ago; allowed after `gone`. */
 void worker_link_stored(struct worker_link *link, int64_t receipt);
 /* Tells an idle worker to leave; `gone` follows. */
 void worker_link_retire(struct worker_link *link);

@@ -1,0 +1,145 @@
+/* vfork would freeze the worker for as long as the child hangs on a dead mount or a FIFO, where it
+ * must stay able to cancel it. So the child shares memory as it would under vfork, but the wait for
+ * it is the worker's own and has a time limit. */
+#include "spawn.h"
+
+#include "xalloc.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/futex.h>
+#include <sched.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+/* AddressSanitizer does not know the child's stack. */
+#define IN_CHILD __attribute__((no_sanitize_address))
+
+enum {
+    /* For a script with no #! line, execvp copies the whole of argv to the stack. */
+    STACK_BYTES = 8 << 20,
+    SETTLE_NANOSECONDS = 100 * 1000 * 1000,
+};
+
+/* The kernel clears this and wakes its waiter when the child stops sharing our memory. */
+static pid_t sharing;
+static char **own_environment;
+
+IN_CHILD static bool take_descriptors(const struct spawn *spawn)
+{
+    return (spawn->input < 0 || dup2(spawn->input, STDIN_FILENO) >= 0) &&
+           dup2(spawn->output, STDOUT_FILENO) >= 0 && dup2(spawn->errors, STDERR_FILENO) >= 0 &&
+           (!spawn->terminal || ioctl(STDOUT_FILENO, TIOCSCTTY, 0) == 0);
+}
+
+/* A FIFO may take for ever to open, and meanwhile the journal's lock must show the worker alone. */
+IN_CHILD static bool open_stdin(const char *path)
+{
+    closefrom(STDERR_FILENO + 1);
+    close(STDIN_FILENO);
+    return open(path, O_RDONLY | O_NOCTTY) == STDIN_FILENO;
+}
+
+IN_CHILD static enum spawn_step become_program(const struct spawn *spawn)
+{
+    static const sigset_t none;
+    setsid();
+    sigprocmask(SIG_SETMASK, &none, NULL);
+    umask(spawn->umask);
+    if (!take_descriptors(spawn))
+        return SPAWN_DESCRIPTORS;
+    if (spawn->has_nice && setpriority(PRIO_PROCESS, 0, spawn->nice) != 0)
+        return SPAWN_NICE;
+    if (chdir(spawn->directory) != 0 && !(spawn->directory_optional && chdir("/") == 0))
+        return SPAWN_DIRECTORY;
+    if (spawn->stdin_path && !open_stdin(spawn->stdin_path))
+        return SPAWN_STDIN;
+    /* execvpe would search the worker's PATH. */
+    environ = spawn->env;
+    execvp(spawn->argv[0], spawn->argv);
+    return SPAWN_EXEC;
+}
+
+IN_CHILD static int child_main(void *argument)
+{
+    struct spawn *spawn = argument;
+    spawn->failed = become_program(spawn);
+    spawn->error = errno;
+    return 126;
+}
+
+pid_t spawn_start(struct spawn *spawn)
+{
+    static char *stack = MAP_FAILED;
+    if (stack == MAP_FAILED) {
+        stack = mmap(NULL, STACK_BYTES, PROT_READ | PROT_WRITE,
+                     MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
+        /* A huge page would cost 2 MiB for the few bytes in use. */
+        madvise(stack, STACK_BYTES, MADV_NOHUGEPAGE);
+        own_environment = environ;
+    }
+    sharing = 1;
+    pid_t pid = stack == MAP_FAILED
+                    ? -1
+                    : clone(child_main, stack + STACK_BYTES,
+                            CLONE_VM | CLONE_CHILD_CLEARTID | SIGCHLD, spawn, NULL, NULL, &sharing);
+    if (pid < 0) {
+        sharing = 0;
+        spawn->failed = SPAWN_PROCESS;
+        spawn->error = errno;
+    }
+    return pid;
+}
+
+void spawn_settle(void)
+{
+    static const struct timespec limit = {.tv_nsec = SETTLE_NANOSECONDS};
+    if (__atomic_load_n(&sharing, __ATOMIC_ACQUIRE))
+        syscall(SYS_futex, &sharing, FUTEX_WAIT, 1, &limit, NULL, 0);
+}
+
+void spawn_forget(void)
+{
+    if (own_environment)
+        environ = own_environment;
+}
+
+static bool lacks_interpreter(const struct spawn *spawn)
+{
+    const char *program = spawn->argv[0];
+    if (spawn->error != ENOENT || !strchr(program, '/'))
+        return false;
+    AUTO_FREE char *path = xasprintf("%s/%s", *program == '/' ? "" : spawn->directory, program);
+    return access(path, F_OK) == 0;
+}
+
+char *spawn_explain(const struct spawn *spawn)
+{
+    const char *cause = strerror(spawn->error);
+    switch (spawn->failed) {
+    case SPAWN_NICE:
+        return xasprintf("cannot set its niceness to %d: %s", spawn->nice, cause);
+    case SPAWN_DIRECTORY:
+        return xasprintf("cannot enter '%.1024s': %s", spawn->directory, cause);
+    case SPAWN_STDIN:
+        return xasprintf("cannot read '%.1024s': %s", spawn->stdin_path, cause);
+    case SPAWN_EXEC:
+        return xasprintf("cannot run '%.1024s': %s", spawn->argv[0],
+                         lacks_interpreter(spawn)
+                             ? "its interpreter is missing (check its #! line, also for a CR)"
+                             : cause);
+    default:
+        return xasprintf("cannot start a process: %s", cause);
+    }
+}
+
+int spawn_exit_code(const struct spawn *spawn)
+{
+    return spawn->failed == SPAWN_EXEC && spawn->error == ENOENT ? 127 : 126;
+}

@@ -1,0 +1,45 @@
+/* Starts a program in a session of its own, at the cost of a vfork. */
+#pragma once
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+enum spawn_step {
+    SPAWN_FINE,
+    SPAWN_PROCESS,
+    SPAWN_DESCRIPTORS,
+    SPAWN_NICE,
+    SPAWN_DIRECTORY,
+    SPAWN_STDIN,
+    SPAWN_EXEC,
+};
+
+/* The child works from this memory, so it and all that it points to must stay as they are until the
+ * child has been reaped. */
+struct spawn {
+    char **argv, **env;
+    const char *directory;
+    bool directory_optional; /* where it is missing, "/" will do */
+    const char *stdin_path;
+    int input; /* -1 for /dev/null */
+    int output, errors;
+    bool terminal; /* `output` is one, and is to control the session */
+    mode_t umask;
+    bool has_nice;
+    int nice;
+
+    /* What went wrong; to be read once the child has been reaped. */
+    enum spawn_step failed;
+    int error;
+};
+
+/* Returns the pid of the child, or -1. It shares errno with the caller until spawn_settle. */
+pid_t spawn_start(struct spawn *spawn);
+/* Waits until the child runs its program or has failed, but only briefly for one that hangs. */
+void spawn_settle(void);
+/* Once the child has been reaped: lets go of its environment. */
+void spawn_forget(void);
+/* Why it failed, for the caller to free. */
+char *spawn_explain(const struct spawn *spawn);
+/* As a shell would give: 127 for a program that was not found, else 126. */
+int spawn_exit_code(const struct spawn *spawn);

@@ -1,0 +1,20 @@
+/* The worker's end of the link. It serves one daemon at a time, and reads that one's orders to
+ * their end before it accepts the next. */
+#pragma once
+
+#include "link.h"
+
+struct worker;
+
+struct uplink {
+    int listener;
+    int connection; /* -1 while there is no daemon */
+    struct buffer received;
+};
+
+/* What to poll for reading. */
+int uplink_descriptor(const struct uplink *uplink);
+/* Takes the orders that have come, or a daemon that is waiting to be accepted. */
+void uplink_serve(struct worker *worker);
+/* Does nothing while there is no daemon. */
+void uplink_send(const struct uplink *uplink, const struct link_report *report);
