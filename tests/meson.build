@@ -7,3 +7,4 @@ endif
 subdir('support')
 subdir('unit')
 subdir('e2e')
+subdir('oracle')
