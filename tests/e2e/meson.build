@@ -3,8 +3,8 @@ test(
   'e2e',
   pytest,
   args: ['--numprocesses=6', meson.current_source_dir()],
-  env: {'TPOOL_TEST_BUILD': meson.project_build_root(), 'PYTHONDONTWRITEBYTECODE': '1'},
-  depends: [testjob],
+  env: pytest_env,
+  depends: [programs, libtpool, testjob],
   is_parallel: false,
   timeout: 1800,
 )
