@@ -29,6 +29,7 @@ enum {
 
 /* The kernel clears this and wakes its waiter when the child stops sharing our memory. */
 static pid_t sharing;
+static bool unsettled;
 static char **own_environment;
 
 IN_CHILD static bool take_descriptors(const struct spawn *spawn)
@@ -85,6 +86,7 @@ pid_t spawn_start(struct spawn *spawn)
         own_environment = environ;
     }
     sharing = 1;
+    unsettled = true;
     pid_t pid = stack == MAP_FAILED
                     ? -1
                     : clone(child_main, stack + STACK_BYTES,
@@ -100,8 +102,9 @@ pid_t spawn_start(struct spawn *spawn)
 void spawn_settle(void)
 {
     static const struct timespec limit = {.tv_nsec = SETTLE_NANOSECONDS};
-    if (__atomic_load_n(&sharing, __ATOMIC_ACQUIRE))
+    if (unsettled && __atomic_load_n(&sharing, __ATOMIC_ACQUIRE))
         syscall(SYS_futex, &sharing, FUTEX_WAIT, 1, &limit, NULL, 0);
+    unsettled = false;
 }
 
 void spawn_forget(void)

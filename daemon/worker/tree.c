@@ -15,6 +15,7 @@
 /* Most trees are one process group and gone by then, which spares a reading of all of /proc. */
 #define GROUP_HEAD_START (20 * MILLISECOND)
 #define KILL_PATIENCE SECOND
+#define EXIT_LAG (20 * MILLISECOND)
 
 enum {
     STOP_ROUNDS = 3,
@@ -46,7 +47,6 @@ void tree_start(struct tree *tree, struct worker *worker)
     }
     for (size_t i = 0; i < COUNT_OF(ends); i++)
         descriptor_close(&ends[i]);
-    spawn_settle();
 }
 
 static int64_t microseconds(struct timeval time)
@@ -205,6 +205,12 @@ char *tree_explain(const struct tree *tree)
 void tree_finish(struct tree *tree, struct worker *worker)
 {
     spawn_forget();
+    /* A process closes its pipes a moment before it can be reaped. */
+    int64_t until = clock_steady() + EXIT_LAG;
+    while (!tree->empty && clock_steady() < until) {
+        worker_wait(worker, NULL, 0, until);
+        tree_advance(tree, worker);
+    }
     free(tree->survivors);
     tree->survivors = NULL;
     if (!tree->group_only)

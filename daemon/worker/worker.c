@@ -1,6 +1,7 @@
 #include "worker.h"
 
 #include "quantity.h"
+#include "spawn.h"
 
 #include <signal.h>
 #include <sys/prctl.h>
@@ -75,6 +76,8 @@ void worker_wait(struct worker *worker, struct pollfd *watched, size_t count, in
     for (size_t i = 0; i < count; i++)
         all[WATCH_OWN + i] = (struct pollfd){watched[i].fd, watched[i].events};
     poll(all, WATCH_OWN + count, -1);
+    /* Not before the poll, or every child would wake the worker once more, at its exec. */
+    spawn_settle();
     for (size_t i = 0; i < count; i++)
         watched[i].revents = all[WATCH_OWN + i].revents;
     if (all[WATCH_SIGNALS].revents)
