@@ -50,11 +50,11 @@ bool capture_is_large(const struct capture *capture)
     return capture->size > LIMIT_INLINE_OUTPUT_BYTES;
 }
 
-bool disk_has_room(void)
+bool disk_has_room(const char *folder)
 {
     struct statvfs disk;
     /* Some file systems state no size at all. */
-    return statvfs(".", &disk) != 0 || disk.f_blocks == 0 ||
+    return statvfs(folder, &disk) != 0 || disk.f_blocks == 0 ||
            (uint64_t)disk.f_bavail * disk.f_frsize >= LAYOUT_FREE_SPACE_FLOOR;
 }
 
@@ -86,7 +86,7 @@ int capture_flush(struct capture *capture)
     if (capture->written == capture->size)
         return 0;
     if (capture->size > capture->room_until) {
-        if (!disk_has_room())
+        if (!disk_has_room(LAYOUT_OUTPUT))
             return ENOSPC;
         capture->room_until = capture->size + ROOM_CHECK_BYTES;
     }

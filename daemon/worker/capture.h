@@ -29,5 +29,5 @@ void capture_recover(struct capture *capture);
 /* Deletes the file of a small stream, so call it once the result is journalled. */
 void capture_free(struct capture *capture);
 
-/* Whether the instance folder's disk is above the floor of free space. */
-bool disk_has_room(void);
+/* Whether its disk is above the floor of free space. */
+bool disk_has_room(const char *folder);

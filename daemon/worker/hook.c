@@ -16,7 +16,7 @@
 
 static void append_to_log(const char *data, size_t size)
 {
-    if (!disk_has_room())
+    if (!disk_has_room("."))
         return;
     int log = open(LAYOUT_HOOK_LOG, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0600);
     if (log < 0 || write(log, data, size) < 0)

@@ -7,6 +7,8 @@ unit_suites = {
   'field_yaml': [proto_yaml],
   'id_set': [proto],
   'instant': [proto],
+  'journal': [daemon_link],
+  'link': [daemon_link],
   'pool_settings': [proto_json],
   'quantity': [proto],
 }

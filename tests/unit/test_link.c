@@ -68,8 +68,8 @@ END_TEST
 START_TEST(the_wire_form_is_fixed)
 {
     CLEANUP(buffer_free) struct buffer stream = {0};
-    link_put(&link_report_table,
-             &(struct link_report){.kind = REPORT_NOTE, .job = 7, .text = "hi"}, &stream);
+    link_put(&link_report_table, &(struct link_report){.kind = REPORT_NOTE, .job = 7, .text = "hi"},
+             &stream);
     ck_assert_uint_eq(stream.size, 12);
     ck_assert_mem_eq(stream.data, "\10\0\0\0\0\14\2\16\43\2hi", 12);
 }
