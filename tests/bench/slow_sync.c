@@ -74,6 +74,6 @@ int main(int argc, char **argv)
         if (helper == 0)
             delay_syncs(listener, strtol(argv[1], NULL, 10));
     }
-    execv(argv[2], argv + 2);
+    execvp(argv[2], argv + 2);
     err(EXIT_FAILURE, "%s", argv[2]);
 }

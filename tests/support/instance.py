@@ -187,7 +187,7 @@ class Instance:
         return self.call("job.await", id=job, output=True)
 
     def wait_state(self, job: int, state: str) -> None:
-        wait_until(lambda: bool(self.job(job)["state"] == state), f"job {job} to be {state}")
+        wait_until(lambda: self.job(job)["state"] == state, f"job {job} to be {state}")
 
     # Seeing and holding jobs
 
