@@ -29,8 +29,37 @@ static struct layout_path path_of(const struct capture *capture)
     return layout_output_file(capture->job, capture->attempt, capture->stream);
 }
 
+/* A long stream gets a wider pipe, and reaches the disk while the job still runs. */
+static void speed_up(struct capture *capture)
+{
+    int64_t from = capture->writing_back_from;
+    if (capture->written - from < WRITE_BACK_BYTES)
+        return;
+    if (from == 0)
+        fcntl(capture->source, F_SETPIPE_SZ, LONGEST_READ);
+    sync_file_range(capture->file, from, capture->written - from, SYNC_FILE_RANGE_WRITE);
+    capture->writing_back_from = capture->written;
+}
+
+/* Where this moves nothing, a plain read and write follow and find out why. */
+static bool splice_to_file(struct capture *capture, int64_t allowed)
+{
+    if (!capture_is_large(capture) || capture->written < capture->size ||
+        capture->size > capture->room_until || allowed == 0)
+        return false;
+    ssize_t moved =
+        splice(capture->source, NULL, capture->file, NULL, (size_t)MIN(allowed, LONGEST_READ), 0);
+    if (moved <= 0)
+        return false;
+    capture->written = capture->size += moved;
+    speed_up(capture);
+    return true;
+}
+
 bool capture_read(struct capture *capture, int64_t allowed)
 {
+    if (splice_to_file(capture, allowed))
+        return true;
     struct buffer *held = &capture->held;
     size_t room = (size_t)MIN(LONGEST_READ, MAX(SHORTEST_READ, 4 * capture->size));
     buffer_reserve(held, room);
@@ -66,19 +95,6 @@ static bool create_file(struct capture *capture)
         (mkdir(layout_output_folder(capture->job).text, 0700) == 0 || errno == EEXIST))
         capture->file = open(path_of(capture).text, flags, 0600);
     return capture->file >= 0;
-}
-
-/* A long stream gets a wider pipe, and goes to the disk while the job runs, not in its last sync.
- */
-static void speed_up(struct capture *capture)
-{
-    int64_t from = capture->writing_back_from;
-    if (capture->written - from < WRITE_BACK_BYTES)
-        return;
-    if (from == 0)
-        fcntl(capture->source, F_SETPIPE_SZ, LONGEST_READ);
-    sync_file_range(capture->file, from, capture->written - from, SYNC_FILE_RANGE_WRITE);
-    capture->writing_back_from = capture->written;
 }
 
 int capture_flush(struct capture *capture)

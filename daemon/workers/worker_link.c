@@ -217,6 +217,17 @@ static void tell_vanished(struct worker_link *link)
         tell_gone(link);
 }
 
+static bool start_sweep(struct worker_link *link, int journal)
+{
+    struct failure failure;
+    link->swept = true;
+    if (worker_link_launch(link, journal, true, &failure))
+        return true;
+    fail_within(&failure, "its worker died, and what is left of it cannot be ended yet");
+    events_of(link)->note(link->owner, failure.message, false);
+    return false;
+}
+
 /* False where it must be tried again. */
 static bool follow_journal(struct worker_link *link, int file)
 {
@@ -236,11 +247,8 @@ static bool follow_journal(struct worker_link *link, int file)
             link->pipe = launch_stream(link->workers, connection, link, on_read);
         return connection >= 0;
     }
-    if (link->unfinished) {
-        struct failure failure;
-        link->swept = true;
-        return worker_link_launch(link, file, true, &failure);
-    }
+    if (link->unfinished)
+        return start_sweep(link, file);
     tell_gone(link);
     return true;
 }
