@@ -91,8 +91,9 @@ static bool give_up(const struct tpool *tpool, int cause, struct failure *failur
         return fail(failure, FAILURE_NO_DAEMON,
                     "lost the daemon at %s/%s, and none has come back in 60 s", tpool->folder,
                     tpool->socket_name);
-    return fail(failure, FAILURE_NO_DAEMON, "no daemon listens at %s/%s (%s); start tpoold",
-                tpool->folder, tpool->socket_name, strerror(cause));
+    return fail(failure, FAILURE_NO_DAEMON, "no daemon listens at %s/%s (%s); %s", tpool->folder,
+                tpool->socket_name, strerror(cause),
+                tpool->job_mark ? "a job starts none while TPOOL_JOB_MARK is set" : "start tpoold");
 }
 
 /* True as long as there is hope. */

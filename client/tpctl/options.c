@@ -1,6 +1,7 @@
 #include "options.h"
 
 #include "field_json.h"
+#include "help.h"
 #include "report.h"
 
 #include <stdlib.h>
@@ -51,6 +52,31 @@ static void apply(struct parser *parser, struct flag flag, const char *spelled, 
         die("%s: %s", spelled, failure.message);
 }
 
+/* A flag that was cut short is nearer than any that was mistyped. */
+_Noreturn static void die_unknown(const struct parser *parser, const char *name)
+{
+    AUTO_FREE char *nearest = NULL;
+    size_t least = 3;
+    for (size_t group = 0; group < parser->groups.count; group++) {
+        const struct field_table *table = parser->groups.tables[group];
+        for (const struct field *field = table->fields; field < table->fields + table->count;
+             field++) {
+            AUTO_FREE char *own = field->help ? help_flag_name(field) : NULL;
+            size_t distance = !own                               ? SIZE_MAX
+                              : strncmp(own, name, strlen(name)) ? name_distance(own, name)
+                                                                 : 0;
+            if (distance < least) {
+                least = distance;
+                free(nearest);
+                nearest = xstrdup(own);
+            }
+        }
+    }
+    if (nearest)
+        die("unknown option '--%s'; the nearest is '--%s'", name, nearest);
+    die("unknown option '--%s'; see 'tpctl help %s'", name, parser->verb->name);
+}
+
 static void take_long(struct parser *parser, const char *word)
 {
     const char *equals = strchrnul(word, '='), *value = *equals ? equals + 1 : NULL;
@@ -63,11 +89,8 @@ static void take_long(struct parser *parser, const char *word)
         if (flag.field && flag.field->type != FIELD_BOOL)
             flag.field = NULL;
     }
-    if (!flag.field) {
-        struct failure failure;
-        field_fail_unknown(parser->groups.tables, "option", spelled, NAMING_USER, &failure);
-        die("%s", failure.message);
-    }
+    if (!flag.field)
+        die_unknown(parser, name);
     apply(parser, flag, spelled, value);
 }
 

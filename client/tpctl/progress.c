@@ -57,9 +57,10 @@ static char *describe(struct progress progress, int64_t elapsed)
     else if (rate > 0)
         snprintf(pace, sizeof pace, "  %.1f/min", rate * 60);
     if (rate > 0 && !progress.may_grow) {
+        const int64_t most = DURATION_MAX / SECOND;
         double left = (double)(progress.total - progress.finished) / rate + 1;
         snprintf(eta, sizeof eta, "  ETA %s",
-                 duration_format((int64_t)MIN(left, DURATION_MAX / SECOND) * SECOND).text);
+                 duration_format((int64_t)MIN(left, (double)most) * SECOND).text);
     }
     return xasprintf("%" PRId64 "/%" PRId64 "%s%s%s%s", progress.finished, progress.total,
                      progress.may_grow ? "+" : "", failed, pace, eta);

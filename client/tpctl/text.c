@@ -47,7 +47,7 @@ static void append_escaped(struct buffer *out, const char *data, size_t size, co
     static const char controls[] = "\n\t\r", letters[] = "ntr";
     for (size_t at = 0; at < size;) {
         size_t length = showable_length(data + at, size - at);
-        const char *control = memchr(controls, data[at], strlen(controls));
+        const char *control = data[at] ? strchr(controls, data[at]) : NULL;
         char escape[8] = "";
         if (control)
             snprintf(escape, sizeof escape, "\\%c", letters[control - controls]);

@@ -27,7 +27,7 @@ static const struct verb *first_of_group(const char *group)
 
 static const struct verb *named(const char *name)
 {
-    const struct verb *nearest = verbs[0];
+    const struct verb *nearest = &verb_help;
     for (const struct verb *const *verb = verbs; *verb; verb++)
         if (strcmp((*verb)->name, name) == 0 ||
             ((*verb)->alias && strcmp((*verb)->alias, name) == 0))

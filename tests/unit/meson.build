@@ -5,6 +5,7 @@ unit_suites = {
   'field_json': [proto_json],
   'field_pack': [proto],
   'field_yaml': [proto_yaml],
+  'id_bits': [client_common],
   'id_set': [proto],
   'instant': [proto],
   'journal': [daemon_link],
