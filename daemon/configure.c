@@ -1,0 +1,114 @@
+/* Brings pools and resources in line with the config file. */
+#include "daemon.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+bool configure_load(struct daemon *daemon, struct failure *failure)
+{
+    const struct home *home = &daemon->home;
+    bool has_file = home->config && (!home->config_is_optional || access(home->config, F_OK) == 0 ||
+                                     errno != ENOENT);
+    struct config config = {0};
+    if (!config_load(has_file ? home->config : NULL, daemon->cpus, &config, failure))
+        return false;
+    config_free(&daemon->config);
+    daemon->config = config;
+    daemon->has_config_file = has_file;
+    return true;
+}
+
+const char *configure_path(void *context)
+{
+    const struct daemon *daemon = context;
+    return daemon->has_config_file ? daemon->home.config : NULL;
+}
+
+static const struct pool_settings default_settings = {.given = UINT64_C(1) << SETTING_TYPE,
+                                                      .type = POOL_FIXED};
+
+/* The settings were checked when the file was read. */
+static void create_if_missing(struct core *core, const char *name,
+                              const struct pool_settings *settings, enum pool_origin origin)
+{
+    struct failure failure;
+    if (!core_pool(core, name))
+        core_pool_create(core,
+                         &(struct pool_record){.name = (char *)name,
+                                               .given = *settings,
+                                               .origin = origin,
+                                               .paused = settings->paused},
+                         &failure);
+}
+
+void configure_missing_pools(void *context)
+{
+    struct daemon *daemon = context;
+    for (size_t i = 0; i < daemon->config.pool_count; i++)
+        if (strcmp(daemon->config.pools[i].name, POOL_DEFAULT_NAME) == 0)
+            create_if_missing(daemon->core, POOL_DEFAULT_NAME, &daemon->config.pools[i].settings,
+                              ORIGIN_CONFIG);
+    create_if_missing(daemon->core, POOL_DEFAULT_NAME, &default_settings, ORIGIN_DEFAULT);
+    for (size_t i = 0; i < daemon->config.pool_count; i++)
+        create_if_missing(daemon->core, daemon->config.pools[i].name,
+                          &daemon->config.pools[i].settings, ORIGIN_CONFIG);
+}
+
+static const struct pool_settings *settings_in(const struct config *config, const char *name)
+{
+    for (size_t i = 0; i < config->pool_count; i++)
+        if (strcmp(config->pools[i].name, name) == 0)
+            return &config->pools[i].settings;
+    return NULL;
+}
+
+static void drop_pool(struct core *core, struct pool *pool)
+{
+    struct failure failure;
+    if (strcmp(pool->record.name, POOL_DEFAULT_NAME) == 0) {
+        core_pool_configure(core, pool, &default_settings, ORIGIN_DEFAULT, &failure);
+    } else if (pool->record.state == POOL_TERMINATED) {
+        core_pool_remove(core, pool, &failure);
+    } else {
+        core_pool_configure(core, pool, &pool->record.given, ORIGIN_DROPPED, &failure);
+        core_pool_shutdown(core, pool, false, NULL);
+    }
+}
+
+static void set_resources(struct daemon *daemon)
+{
+    const struct config *config = &daemon->config;
+    AUTO_FREE struct resource_definition *definitions =
+        xcalloc(config->resource_count, sizeof *definitions);
+    for (size_t i = 0; i < config->resource_count; i++)
+        definitions[i] = (struct resource_definition){
+            config->resources[i].name, config->resources[i].count, &config->resources[i].units};
+    core_set_resources(daemon->core, definitions, config->resource_count);
+}
+
+void configure_apply(struct daemon *daemon)
+{
+    struct pool *pool, *next;
+    struct failure failure;
+    set_resources(daemon);
+    HASH_ITER(hh, daemon->core->pools, pool, next) {
+        const struct pool_settings *settings = settings_in(&daemon->config, pool->record.name);
+        if (settings)
+            core_pool_configure(daemon->core, pool, settings, ORIGIN_CONFIG, &failure);
+        else if (pool->record.origin == ORIGIN_CONFIG)
+            drop_pool(daemon->core, pool);
+    }
+    configure_missing_pools(daemon);
+}
+
+bool configure_reload(void *context, struct failure *failure)
+{
+    struct daemon *daemon = context;
+    if (!configure_load(daemon, failure))
+        return fail_within(failure, "the old config is kept");
+    daemon_read_clocks(daemon);
+    configure_apply(daemon);
+    home_remember_config(&daemon->home, daemon->has_config_file);
+    retention_check_soon(daemon);
+    return true;
+}

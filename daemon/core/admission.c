@@ -1,0 +1,136 @@
+/* Where a new job goes, by the rules of ThreadPoolExecutor.execute. */
+#include "internal.h"
+
+#include "tpool_limits.h"
+
+#include <inttypes.h>
+#include <sys/param.h>
+
+bool core_check_open(const struct core *core, const struct pool *pool, struct failure *failure)
+{
+    if (core->draining)
+        return fail(failure, FAILURE_SHUT_DOWN,
+                    "the daemon is shutting down and takes no new jobs");
+    if (pool->record.state != POOL_RUNNING)
+        return fail(failure, FAILURE_SHUT_DOWN, "pool '%s' is shut down and takes no new jobs",
+                    pool->record.name);
+    return true;
+}
+
+bool core_check_job(const struct core *core, const struct pool *pool, int32_t priority,
+                    const struct job_plan *plan, struct failure *failure)
+{
+    if (priority && pool->settings.type == POOL_SINGLE)
+        return fail(failure, FAILURE_INVALID,
+                    "priority: pool '%s' is single, and runs jobs in the order of submission",
+                    pool->record.name);
+    return core_check_needs(
+        core, plan && GIVEN(plan, PLAN_NEED) ? &plan->need : &pool->settings.need, failure);
+}
+
+int64_t core_pool_room(const struct pool *pool)
+{
+    if (pool->settings.queue == QUEUE_UNBOUNDED)
+        return INT64_MAX;
+    int64_t free_workers = pool->record.paused ? 0 : MAX(0, pool->settings.max - pool->active);
+    return MAX(0, free_workers + pool->settings.queue - pool->queued);
+}
+
+void core_pool_rejected(struct pool *pool)
+{
+    pool->rejected++;
+}
+
+enum verdict core_route(const struct core *core, struct pool **pool, struct failure *failure)
+{
+    /* Cycles are refused when pools are set; the bound is for stored pools that a config meets. */
+    for (unsigned hops = HASH_COUNT(core->pools); core_pool_room(*pool) == 0; hops--) {
+        const struct pool_settings *settings = &(*pool)->settings;
+        struct pool *next = settings->policy == FULL_OVERFLOW
+                                ? core_pool(core, pool_settings_overflow(settings))
+                                : NULL;
+        if (next && hops && next->record.state == POOL_RUNNING) {
+            *pool = next;
+            continue;
+        }
+        fail(failure, FAILURE_FULL, "pool '%s' is full: %" PRId64 " running, %" PRId64 " queued",
+             (*pool)->record.name, (*pool)->active, (*pool)->queued);
+        static const enum verdict verdicts[] = {
+            [FULL_ABORT] = VERDICT_REFUSE,         [FULL_DISCARD] = VERDICT_DISCARD,
+            [FULL_DISCARD_OLDEST] = VERDICT_EVICT, [FULL_CALLER_RUNS] = VERDICT_CALLER_RUNS,
+            [FULL_BLOCK] = VERDICT_BLOCK,          [FULL_OVERFLOW] = VERDICT_REFUSE,
+        };
+        return verdicts[settings->policy];
+    }
+    return VERDICT_ACCEPT;
+}
+
+struct job *core_job_create(struct core *core, struct pool *pool, int32_t priority,
+                            const struct job_plan *plan)
+{
+    struct job *job = job_new(core, pool, core->next_id++, priority, plan);
+    job->unstored = true;
+    return job;
+}
+
+/* Steps 1 and 3: whether it gets a new worker of its own instead of going through the queue. */
+static bool gets_own_worker(const struct core *core, const struct job *job)
+{
+    const struct pool *pool = job->pool;
+    const struct pool_settings *settings = &pool->settings;
+    if (job->guest || !dispatch_is_open(core, pool) || settings->type == POOL_SINGLE)
+        return false;
+    bool queue_is_full = settings->queue != QUEUE_UNBOUNDED && pool->queued >= settings->queue;
+    if (pool->workers >= settings->core &&
+        (pool->idle || !queue_is_full || pool->workers >= settings->max))
+        return false;
+    return resources_available(core, job, NULL);
+}
+
+static int64_t evict(struct core *core, struct pool *pool)
+{
+    struct job *victim = queue_least_urgent(pool);
+    if (!victim)
+        return 0;
+    mark_withdraw(core, victim, false);
+    job_enter(core, victim, PHASE_EVICTED, false);
+    return victim->id;
+}
+
+int64_t core_job_place(struct core *core, struct job *job, enum verdict verdict)
+{
+    int64_t evicted = 0;
+    if (verdict == VERDICT_DISCARD) {
+        job_finish(core, job, JOB_DISCARDED, "its pool was full", NULL);
+    } else if (!dependency_skip_if_doomed(core, job)) {
+        evicted = verdict == VERDICT_EVICT ? evict(core, job->pool) : 0;
+        job->guest = verdict == VERDICT_CALLER_RUNS;
+        struct worker *worker = !job_must_wait(core, job) && gets_own_worker(core, job)
+                                    ? worker_spawn(core, job->pool, false)
+                                    : NULL;
+        if (worker)
+            dispatch_assign(core, job, worker);
+        else
+            job_line_up(core, job, false);
+    }
+    core_settle(core);
+    return evicted;
+}
+
+void core_job_submitted(struct core *core, int64_t id, int64_t evicted, bool stored)
+{
+    struct job *job = core_job(core, id), *victim = core_job(core, evicted);
+    if (job && stored) {
+        job->unstored = false;
+        core->effects->announce(core->host, job);
+    } else if (job && job->phase != PHASE_ENDING) {
+        /* The store has no row for it, so this writes nothing. */
+        job_finish(core, job, JOB_DISCARDED, "it could not be stored", NULL);
+    }
+    if (victim && victim->phase == PHASE_EVICTED && stored)
+        job_finish(core, victim, JOB_DISCARDED, "a newer job took its place in the full queue",
+                   NULL);
+    else if (victim && victim->phase == PHASE_EVICTED)
+        job_line_up(core, victim, true);
+    core_settle(core);
+}

@@ -1,0 +1,107 @@
+/* What the core's files share. An entry point changes state, touches the pools concerned, and ends
+ * with core_settle. */
+#pragma once
+
+#include "core.h"
+
+/* core.c */
+void pool_touch(struct core *core, struct pool *pool);
+void core_settle(struct core *core);
+
+/* job.c */
+struct job *job_new(struct core *core, struct pool *pool, int64_t id, int32_t priority,
+                    const struct job_plan *plan);
+void job_free(struct job *job);
+struct job_extra *job_extra(struct job *job);
+struct job_run *job_run(struct job *job);
+void job_drop_run(struct core *core, struct job *job);
+/* The one setter of a job's phase; `in_front` is for a queued job that had its turn already. */
+void job_enter(struct core *core, struct job *job, enum job_phase phase, bool in_front);
+bool job_must_wait(const struct core *core, const struct job *job);
+/* To the waiting list or the queue, whichever is right now. */
+void job_line_up(struct core *core, struct job *job, bool in_front);
+/* Ends it, and skips all that needed it to succeed. */
+void job_finish(struct core *core, struct job *job, enum job_state outcome, const char *reason,
+                const void *report);
+/* The same, but for its dependents. */
+void job_finish_alone(struct core *core, struct job *job, enum job_state outcome,
+                      const char *reason, const void *report);
+/* Retries, repeats or finishes it. */
+void job_attempt_over(struct core *core, struct job *job, enum job_state state, const char *reason,
+                      const void *report);
+bool job_ranks_before(const struct job *a, const struct job *b);
+
+/* dependency.c */
+void dependents_release(struct core *core, struct job *parent);
+/* Skips a job whose parent was known not to have succeeded; false where it has none. */
+bool dependency_skip_if_doomed(struct core *core, struct job *job);
+
+/* queue.c */
+void queue_add(struct job *job, bool in_front);
+void queue_remove(struct job *job);
+struct job *lane_first(const struct lane *lane);
+/* The next in the job's lane. */
+struct job *queue_next(const struct job *job);
+/* The oldest of the lowest priority. */
+struct job *queue_least_urgent(const struct pool *pool);
+/* How many are ahead of it, counted up to `most`. */
+int64_t queue_ahead_of(const struct job *job, int64_t most);
+void queue_free(struct pool *pool);
+
+/* resource.c */
+struct shortage {
+    const struct resource *resource; /* NULL where it is no longer defined */
+    char name[72];
+    int64_t count;
+    int64_t reserved_by;
+};
+const struct buffer *job_needs(const struct job *job);
+/* `shortage` may be NULL. */
+bool resources_available(const struct core *core, const struct job *job, struct shortage *shortage);
+void resources_take(struct core *core, struct job *job);
+/* Accounts for the job's `units`, or gives them back. */
+void resources_account(struct core *core, const struct job *job, bool held);
+bool resources_held_by(const struct job *job, const char *name);
+void resources_set_starved(struct core *core, struct job *job, bool starved);
+void resources_free(struct core *core);
+
+/* mark.c */
+void mark_ask(struct core *core, struct job *job);
+/* With `stored_anyway`, a save or finish that follows clears it in the store. */
+void mark_withdraw(struct core *core, struct job *job, bool stored_anyway);
+void mark_use(struct job *job);
+void marks_ask_ahead(struct core *core, struct pool *pool);
+void marks_withdraw_spare(struct core *core, struct pool *pool, int64_t older_than);
+void marks_expire(struct core *core, struct timer *timer);
+
+/* worker.c */
+struct worker *worker_new(struct core *core, struct pool *pool, int64_t number, bool guest);
+/* NULL where none can be started now. */
+struct worker *worker_spawn(struct core *core, struct pool *pool, bool guest);
+void worker_retire(struct core *core, struct worker *worker);
+void worker_free(struct core *core, struct worker *worker);
+/* It has no job: it idles, or leaves if it is not wanted. */
+void worker_rest(struct core *core, struct worker *worker);
+void worker_bind(struct worker *worker, struct job *job, int64_t slot);
+/* Takes the job from its worker, which is left to the caller, and gives back what the job held. */
+struct worker *worker_unbind(struct core *core, struct job *job);
+
+/* dispatch.c */
+bool dispatch_is_open(const struct core *core, const struct pool *pool);
+void dispatch_assign(struct core *core, struct job *job, struct worker *worker);
+void dispatch_start(struct core *core, struct job *job);
+void dispatch_pool(struct core *core, struct pool *pool);
+
+/* pool.c */
+/* `unstarted` may be NULL. */
+void pool_cancel_jobs(struct core *core, struct pool *pool, bool periodic_only, const char *reason,
+                      struct id_set *unstarted);
+void pool_check_drained(struct core *core, struct pool *pool);
+void pool_free(struct core *core, struct pool *pool);
+
+/* loan.c */
+void loans_lend(struct core *core, struct pool *pool);
+void loan_end(struct job *lender);
+
+/* recovery.c */
+void recovery_resolve_doubts(struct core *core, struct pool *pool);

@@ -1,0 +1,26 @@
+# Decisions only: no libuv, SQLite, JSON, clock or system call.
+daemon_core = declare_dependency(
+  include_directories: '.',
+  dependencies: proto,
+  link_with: static_library(
+    'daemon_core',
+    'admission.c',
+    'control.c',
+    'core.c',
+    'dependency.c',
+    'dispatch.c',
+    'explain.c',
+    'id_map.c',
+    'job.c',
+    'job_plan.c',
+    'loan.c',
+    'mark.c',
+    'pool.c',
+    'queue.c',
+    'recovery.c',
+    'resource.c',
+    'timer.c',
+    'worker.c',
+    dependencies: proto,
+  ),
+)

@@ -1,0 +1,215 @@
+/* What the core knows. Others may read these structs; only the core writes them. */
+#pragma once
+
+#include "hash.h"
+#include "id_map.h"
+#include "job_plan.h"
+#include "job_state.h"
+#include "pool_settings.h"
+
+#include <bsd/sys/queue.h>
+
+enum job_phase {
+    PHASE_NEW,     /* made, and not yet placed */
+    PHASE_WAITING, /* for a time, another job or a release */
+    PHASE_QUEUED,
+    PHASE_EVICTED,  /* to be discarded, once the job that displaced it is stored */
+    PHASE_ASSIGNED, /* has a worker, and waits for its mark */
+    PHASE_RUNNING,
+    PHASE_DOUBTED, /* marked by an earlier daemon; its workers have yet to say if it began */
+    PHASE_ENDING,  /* over, but no one may hear of it until that is stored */
+};
+
+TAILQ_HEAD(job_list, job);
+
+/* Kept small: there may be ten million. */
+struct job {
+    int64_t id;
+    TAILQ_ENTRY(job) link; /* in a queue level or one of its pool's lists, by phase */
+    struct pool *pool;
+    struct job_extra *extra; /* NULL for most */
+    struct job_run *run;     /* from its mark to the end of the attempt */
+    int32_t priority;
+    uint8_t phase;   /* enum job_phase */
+    uint8_t state;   /* enum job_state, as clients see it */
+    uint8_t outcome; /* enum job_state, once it is ending */
+    bool unstored : 1;
+    bool guest : 1;   /* runs outside its pool's max and counts */
+    bool starved : 1; /* was passed over for want of a resource, so it now reserves it */
+};
+
+struct dependent {
+    int64_t id;
+    bool on_any_end;
+};
+
+struct job_extra {
+    struct job *job;
+    struct job_plan plan;
+    struct timer due_timer;
+    struct id_set after; /* the unfinished jobs that it was made to wait for */
+    int64_t blockers;    /* how many of those have yet to end */
+    int64_t doomed_by;   /* one that did not succeed, found before the job was placed */
+    struct dependent *dependents;
+    size_t dependent_count, dependent_capacity;
+};
+
+enum mark_state {
+    MARK_NONE,
+    MARK_ASKED,
+    MARK_HELD,
+};
+
+struct job_run {
+    struct job *job;
+    enum mark_state mark;
+    int64_t mark_serial, marked_at;
+    TAILQ_ENTRY(job_run) spare_link;
+    bool spare; /* marked ahead, while still queued */
+    bool from_other_boot;
+    void *payload; /* the host's, from the mark */
+    struct worker *worker;
+    int64_t slot;
+    struct buffer units; /* a strlist: "gpu=0,1" for named units, "cpu#4" for a count */
+    int64_t started[CLOCK_COUNT];
+    bool cancelled, suspended;
+    int64_t grace;
+    char *note;
+    struct loan *loan;
+};
+
+/* A running job that waits for jobs of its own pool. */
+struct loan {
+    LIST_ENTRY(loan) link;
+    struct job *lender;
+    struct id_set awaited;
+    size_t first_range; /* those before it have ended */
+    int64_t borrower;
+    int waits;
+};
+
+struct worker {
+    TAILQ_ENTRY(worker) link, idle_link;
+    struct pool *pool;
+    struct job *job;
+    void *host;
+    int64_t number;
+    int64_t since; /* it became idle */
+    bool guest, idle;
+    bool unsettled; /* an earlier daemon's, and has yet to answer */
+    bool proven;    /* has finished a job */
+};
+
+struct level {
+    RB_ENTRY(level) node;
+    struct lane *lane;
+    int32_t priority;
+    struct job_list jobs;
+};
+
+/* The queued jobs that need the same, so that if the first cannot start, none can. */
+struct lane {
+    LIST_ENTRY(lane) link;
+    RB_HEAD(level_tree, level) levels;
+    struct buffer need;
+    bool own_need; /* else the pool's */
+    bool guest;
+};
+
+/* The numbers of these two are stored: add at the end. */
+enum pool_state {
+    POOL_RUNNING,
+    POOL_SHUTDOWN,
+    POOL_STOP,
+    POOL_TIDYING,
+    POOL_TERMINATED,
+};
+
+enum pool_origin {
+    ORIGIN_DEFAULT,
+    ORIGIN_CONFIG,
+    ORIGIN_CLIENT,
+    ORIGIN_TIED,
+    ORIGIN_DROPPED, /* taken out of the config file */
+};
+
+extern const char *const pool_state_names[];
+
+/* What is stored of a pool. */
+struct pool_record {
+    char *name;
+    char *tie;
+    struct pool_settings given;
+    enum pool_state state;
+    enum pool_origin origin;
+    bool paused;
+};
+
+struct pool {
+    struct pool_record record;
+    struct pool_settings settings; /* resolved */
+    UT_hash_handle hh;
+
+    LIST_HEAD(, lane) lanes;
+    struct job_list waiting, busy, doubted, aside;
+    TAILQ_HEAD(worker_list, worker) all_workers;
+    struct worker_list idle_workers; /* the longest idle last */
+    TAILQ_HEAD(, job_run) spare_marks;
+    LIST_HEAD(, loan) loans;
+    struct buffer slots; /* a byte each: 1 while taken */
+
+    int64_t workers, idle, active, queued; /* guests are in none of these */
+    int64_t unfinished, waiting_count, spare_count, unsettled;
+    int64_t largest, completed, rejected, last_worker_number;
+    int64_t owed_workers; /* that died, and are yet to be replaced */
+    int64_t typical_run, last_end;
+    char *spawn_trouble;
+
+    struct timer idle_timer, mark_timer, spawn_timer, tie_timer;
+    TAILQ_ENTRY(pool) touched_link;
+    bool touched;
+};
+
+struct unit {
+    char *name;
+    int64_t holder;
+};
+
+struct resource {
+    char *name;
+    int64_t total, used;
+    struct unit *units; /* `total` of them; NULL for a plain count */
+};
+
+struct core {
+    const struct core_effects *effects;
+    void *host;
+    int64_t now[CLOCK_COUNT];
+    int64_t cpus, boot, next_id, mark_serial;
+    struct id_map jobs;
+    struct pool *pools;
+    TAILQ_HEAD(, pool) touched;
+    struct timers timers;
+    struct resource *resources;
+    size_t resource_count;
+    struct job **starved;
+    size_t starved_count;
+    int64_t workers;  /* of all pools, guests too */
+    int64_t underway; /* jobs that are assigned, running or ending, and pools that are tidying */
+    bool recovering, draining;
+};
+
+static inline struct job_plan *job_plan(const struct job *job)
+{
+    return job->extra ? &job->extra->plan : NULL;
+}
+
+static inline int64_t job_attempts_ended(const struct job *job)
+{
+    return job->extra ? job->extra->plan.attempts : 0;
+}
+
+static inline bool job_is_periodic(const struct job *job)
+{
+    return job->extra && job_plan_is_periodic(&job->extra->plan);
+}

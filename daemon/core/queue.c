@@ -1,0 +1,160 @@
+/* A pool's queue: a lane for each set of needs, in it a level for each priority, in that first
+ * come, first served. */
+#include "internal.h"
+
+static int by_urgency(const struct level *a, const struct level *b)
+{
+    return (a->priority < b->priority) - (a->priority > b->priority);
+}
+
+RB_GENERATE_INTERNAL(level_tree, level, node, by_urgency, __attribute__((unused)) static) // NOLINT
+
+static const struct buffer *own_need(const struct job *job)
+{
+    return job->extra && GIVEN(job_plan(job), PLAN_NEED) ? &job_plan(job)->need : NULL;
+}
+
+static struct lane *find_lane(const struct job *job)
+{
+    const struct buffer *need = own_need(job);
+    struct lane *lane;
+    LIST_FOREACH(lane, &job->pool->lanes, link) {
+        if (lane->guest != job->guest || lane->own_need != (need != NULL))
+            continue;
+        if (!need || (need->size == lane->need.size &&
+                      (!need->size || memcmp(need->data, lane->need.data, need->size) == 0)))
+            return lane;
+    }
+    return NULL;
+}
+
+static struct level *find_level(struct lane *lane, int32_t priority)
+{
+    struct level key = {.priority = priority};
+    return RB_FIND(level_tree, &lane->levels, &key);
+}
+
+static struct lane *add_lane(const struct job *job)
+{
+    const struct buffer *need = own_need(job);
+    struct lane *lane = xcalloc(1, sizeof *lane);
+    lane->guest = job->guest;
+    lane->own_need = need != NULL;
+    if (need)
+        buffer_append(&lane->need, need->data, need->size);
+    LIST_INSERT_HEAD(&job->pool->lanes, lane, link);
+    return lane;
+}
+
+void queue_add(struct job *job, bool in_front)
+{
+    struct lane *lane = find_lane(job);
+    if (!lane)
+        lane = add_lane(job);
+    struct level *level = find_level(lane, job->priority);
+    if (!level) {
+        level = xmalloc(sizeof *level);
+        *level = (struct level){.lane = lane, .priority = job->priority};
+        TAILQ_INIT(&level->jobs);
+        RB_INSERT(level_tree, &lane->levels, level);
+    }
+    if (in_front)
+        TAILQ_INSERT_HEAD(&level->jobs, job, link);
+    else
+        TAILQ_INSERT_TAIL(&level->jobs, job, link);
+    job->pool->queued += !job->guest;
+}
+
+static void drop_level(struct level *level)
+{
+    struct lane *lane = level->lane;
+    RB_REMOVE(level_tree, &lane->levels, level);
+    free(level);
+    if (RB_EMPTY(&lane->levels)) {
+        LIST_REMOVE(lane, link);
+        buffer_free(&lane->need);
+        free(lane);
+    }
+}
+
+void queue_remove(struct job *job)
+{
+    struct level *level = find_level(find_lane(job), job->priority);
+    TAILQ_REMOVE(&level->jobs, job, link);
+    job->pool->queued -= !job->guest;
+    if (TAILQ_EMPTY(&level->jobs))
+        drop_level(level);
+}
+
+void queue_free(struct pool *pool)
+{
+    while (!LIST_EMPTY(&pool->lanes))
+        drop_level(
+            RB_ROOT(&LIST_FIRST(&pool->lanes)
+                         ->levels)); // NOLINT(clang-analyzer-unix.Malloc): it unlinks what it frees
+}
+
+struct job *lane_first(const struct lane *lane)
+{
+    return TAILQ_FIRST(&RB_MIN(level_tree, (struct level_tree *)&lane->levels)->jobs);
+}
+
+struct job *queue_next(const struct job *job)
+{
+    if (TAILQ_NEXT(job, link))
+        return TAILQ_NEXT(job, link);
+    struct level *lower = RB_NEXT(level_tree, NULL, find_level(find_lane(job), job->priority));
+    return lower ? TAILQ_FIRST(&lower->jobs) : NULL;
+}
+
+struct job *queue_least_urgent(const struct pool *pool)
+{
+    struct job *least = NULL;
+    struct lane *lane;
+    LIST_FOREACH(lane, &pool->lanes, link) {
+        struct job *job = TAILQ_FIRST(&RB_MAX(level_tree, &lane->levels)->jobs);
+        if (!lane->guest && (!least || job->priority < least->priority ||
+                             (job->priority == least->priority && job->id < least->id)))
+            least = job;
+    }
+    return least;
+}
+
+int64_t queue_ahead_of(const struct job *job, int64_t most)
+{
+    const struct lane *own = find_lane(job), *lane;
+    int64_t ahead = 0;
+    LIST_FOREACH(lane, &job->pool->lanes, link) {
+        for (const struct job *other = lane->guest ? NULL : lane_first(lane); other && ahead < most;
+             other = queue_next(other)) {
+            if (lane == own ? other == job : !job_ranks_before(other, job))
+                break;
+            ahead++;
+        }
+    }
+    return ahead;
+}
+
+size_t core_pool_next_queued(const struct pool *pool, struct job **jobs, size_t most)
+{
+    size_t lanes = 0, count = 0;
+    const struct lane *lane;
+    LIST_FOREACH(lane, &pool->lanes, link)
+        lanes++;
+    struct job **heads = xcalloc(lanes, sizeof(struct job *));
+    lanes = 0;
+    LIST_FOREACH(lane, &pool->lanes, link)
+        heads[lanes++] = lane_first(lane);
+    while (count < most && lanes) {
+        size_t best = 0;
+        for (size_t i = 1; i < lanes; i++)
+            if (job_ranks_before(heads[i], heads[best]))
+                best = i;
+        jobs[count++] = heads[best];
+        heads[best] = queue_next(heads[best]);
+        if (!heads[best])
+            heads[best] = heads[--lanes];
+    }
+    free(heads);
+    return count;
+}

@@ -1,0 +1,139 @@
+#include "home.h"
+
+#include "instance.h"
+#include "layout.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static char *absolute(const char *path)
+{
+    AUTO_FREE char *here = *path == '/' ? NULL : getcwd(NULL, 0);
+    return here ? xasprintf("%s/%s", here, path) : xstrdup(path);
+}
+
+static char *usual_config(void)
+{
+    const char *directory = getenv("TPOOL_DIR"), *base = getenv("XDG_CONFIG_HOME");
+    if (directory && *directory) {
+        AUTO_FREE char *path = xasprintf("%s/tpoold.yaml", directory);
+        return absolute(path);
+    }
+    if (base && *base == '/')
+        return xasprintf("%s/tpool/tpoold.yaml", base);
+    return instance_home() ? xasprintf("%s/.config/tpool/tpoold.yaml", instance_home()) : NULL;
+}
+
+bool home_choose_config(struct home *home, const char *named, bool like_last_time,
+                        struct failure *failure)
+{
+    if (!instance_directory(home->directory, failure))
+        return false;
+    char last[PATH_MAX] = "";
+    AUTO_FREE char *link = xasprintf("%s/" LAYOUT_CONFIG_LINK, home->directory);
+    home->config = named ? absolute(named) : usual_config();
+    home->config_is_optional = !named;
+    if (!named && like_last_time && readlink(link, last, sizeof last - 1) > 0 &&
+        (!home->config || strcmp(last, home->config) != 0)) {
+        free(home->config);
+        home->config = xstrdup(last);
+        home->config_is_optional = false;
+    }
+    return true;
+}
+
+void home_remember_config(const struct home *home, bool was_read)
+{
+    static const char fresh[] = LAYOUT_CONFIG_LINK ".new";
+    unlink(fresh);
+    /* The one in the folder itself is found by the folder, wherever that is moved. */
+    if (!was_read || (home->config_is_optional && getenv("TPOOL_DIR")))
+        unlink(LAYOUT_CONFIG_LINK);
+    else if (symlink(home->config, fresh) == 0)
+        rename(fresh, LAYOUT_CONFIG_LINK);
+}
+
+static void sync_folder(const char *path)
+{
+    int folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (folder >= 0) {
+        fsync(folder);
+        close(folder);
+    }
+}
+
+/* Each new name is synced: jobs in a folder that a power cut takes away are not stored. */
+static bool make_folders(char *path)
+{
+    for (char *end = path; *end;) {
+        end = strchrnul(end + 1, '/');
+        char kept = *end;
+        *end = '\0';
+        int error = mkdir(path, 0700) == 0 ? 0 : errno;
+        AUTO_FREE char *parent = xasprintf("%s/..", path);
+        *end = kept;
+        if (!error)
+            sync_folder(parent);
+        errno = error;
+        if (error && error != EEXIST)
+            return false;
+    }
+    return true;
+}
+
+static bool make_private(const struct home *home, struct failure *failure)
+{
+    struct stat status;
+    if (stat(".", &status) != 0)
+        return fail_errno(failure, "%s", home->directory);
+    if (status.st_uid != geteuid() || status.st_mode & S_ISVTX)
+        return fail(failure, FAILURE_CONFLICT, "%s %s; set TPOOL_DIR to a folder of your own",
+                    home->directory,
+                    status.st_uid != geteuid() ? "belongs to another user"
+                                               : "is shared by all users");
+    return (status.st_mode & 0777) == 0700 || chmod(".", 0700) == 0 ||
+           fail_errno(failure, "cannot make %s private", home->directory);
+}
+
+bool home_enter(struct home *home, struct failure *failure)
+{
+    umask(077);
+    if (!make_folders(home->directory) || chdir(home->directory) != 0)
+        return fail_errno(failure, "cannot use %s as the instance folder", home->directory);
+    if (!getcwd(home->directory, sizeof home->directory))
+        return fail_errno(failure, "cannot find the path of the instance folder");
+    if (!make_private(home, failure))
+        return false;
+    home->lock = open(INSTANCE_LOCK, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+    if (home->lock >= 0 && flock(home->lock, LOCK_EX | LOCK_NB) == 0)
+        return true;
+    if (errno == EWOULDBLOCK)
+        return fail(failure, FAILURE_FULL, "another tpoold is already running on %s",
+                    home->directory);
+    return fail_errno(failure, "cannot lock %s/" INSTANCE_LOCK, home->directory);
+}
+
+/* Under another name first, so that the socket that a crash left is never simply missing. */
+bool home_listen(struct home *home, struct failure *failure)
+{
+    struct sockaddr_un address = {AF_UNIX, INSTANCE_SOCKET ".new"};
+    unlink(address.sun_path);
+    home->listener = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    if (home->listener < 0 ||
+        bind(home->listener, (struct sockaddr *)&address, sizeof address) != 0 ||
+        listen(home->listener, SOMAXCONN) != 0 || rename(address.sun_path, INSTANCE_SOCKET) != 0)
+        return fail_errno(failure, "cannot listen on %s/" INSTANCE_SOCKET, home->directory);
+    return true;
+}
+
+void home_leave(struct home *home)
+{
+    unlink(INSTANCE_SOCKET);
+}

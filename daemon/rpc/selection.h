@@ -1,0 +1,30 @@
+/* Finds the jobs that a selector means, a slice at a time, so that a million of them delay no one.
+ */
+#pragma once
+
+#include "call.h"
+
+/* The start of the struct of any method that takes a selection. */
+struct selection {
+    struct call call;
+    struct selector selector;
+    struct scanned_job *jobs; /* by rising id; `state` is as clients see it */
+    size_t count;
+    int64_t cursor; /* all up to this id have been looked at */
+    bool is_complete;
+
+    size_t capacity, range, scanned, next_named;
+    struct id_set named;
+    bool one_slice, pool_has_jobs;
+    call_step *next;
+};
+
+#define SELECTION_RECORD RECORD(selection, selector, selector_table)
+
+/* Ends the call where the selector is empty or names what does not exist. */
+void selection_run(struct selection *selection, call_step *next);
+/* The next slice after `cursor`. */
+void selection_run_slice(struct selection *selection, call_step *next);
+void selection_release(struct call *call);
+/* Whether the jobs were named, and not found by a filter. */
+bool selection_is_by_id(const struct selection *selection);

@@ -1,0 +1,71 @@
+/* The state that the files of rpc/ share. */
+#pragma once
+
+#include "outbox.h"
+#include "rpc.h"
+
+#include <jansson.h>
+
+TAILQ_HEAD(call_list, call);
+TAILQ_HEAD(submission_list, submission);
+
+struct connection {
+    struct rpc *rpc;
+    TAILQ_ENTRY(connection) link, turn_link;
+    uv_poll_t poll;
+    int socket, polled_events;
+    bool wants_turn;
+
+    struct buffer inbox;
+    size_t taken, searched; /* of the inbox: handled, and known to hold no newline */
+    bool skipping_line, input_ended;
+    struct outbox outbox;
+    bool peer_gone; /* it reads no more, so nothing waits on its behalf */
+
+    struct call_list parked, ready;
+    size_t busy_calls, busy_bytes, waiting_calls;
+
+    struct submission_list submissions;
+    struct batch *staged;
+    int64_t caller_runs; /* the job that its next submit waits for */
+    struct completions *completions;
+    struct id_set wanted; /* the jobs that it has watched or read */
+    bool wanted_is_sorted;
+    int64_t caller; /* the job that the client runs in */
+    bool is_lending;
+    struct buffer tied_pools; /* a strlist */
+};
+
+struct rpc {
+    struct rpc_setup setup;
+    struct core *core;
+    int64_t started;
+    uv_poll_t listener_poll;
+    int listener, spare_file;
+    TAILQ_HEAD(, connection) connections, turns;
+    size_t connection_count, inbox_bytes;
+    struct id_map waiters;
+    struct submission_list stalled;
+    bool is_looking_up;
+    LIST_HEAD(, subscriber) subscribers;
+    LIST_HEAD(, pool_call) pool_waiters;
+    LIST_HEAD(, shutdown_call) shutdowns;
+};
+
+/* connection.c */
+void connection_open(struct rpc *rpc, int socket);
+void connection_want_turn(struct connection *connection);
+void connections_turn(struct rpc *rpc);
+void connection_want_job(struct connection *connection, int64_t job);
+/* The running job that the client is in, or NULL. */
+struct job *connection_caller(const struct connection *connection);
+/* The client waits for an unfinished job, perhaps from inside another. */
+bool connection_awaits(struct connection *connection, const struct job *job,
+                       struct failure *failure);
+
+/* methods/pool.c */
+void pools_untie(struct connection *connection);
+void pool_waiters_wake(struct rpc *rpc, const struct pool *pool, bool removed);
+
+/* methods/daemon.c */
+void shutdowns_answer(struct rpc *rpc);
