@@ -1,4 +1,4 @@
-programs = [get_variable('tpoold', []), tpoold_worker, tpctl]
+programs = [tpoold, tpoold_worker, tpctl]
 alias_target('programs', programs)
 subdir('bench')
 

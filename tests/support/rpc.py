@@ -3,6 +3,7 @@
 import base64
 import json
 import os
+import re
 import socket
 import struct
 from pathlib import Path
@@ -23,10 +24,17 @@ class RpcError(Exception):
 
 
 def to_wire(value: object) -> Json:
-    """Parameters may hold bytes, paths and traces as they are."""
+    """Parameters may hold bytes, paths, traces and text from os.fsdecode as they are."""
+    if value is None or isinstance(value, (int, float)):
+        return value
+    if isinstance(value, dict):
+        return {key: to_wire(item) for key, item in value.items()}
+    if isinstance(value, (list, tuple)):
+        return [to_wire(item) for item in value]
     if isinstance(value, bytes):
         return {"base64": base64.b64encode(value).decode()}
-    return str(value)
+    text = str(value)
+    return to_wire(os.fsencode(text)) if re.search("[\udc80-\udcff]", text) else text
 
 
 def from_wire(value: Json) -> bytes:
@@ -80,7 +88,7 @@ class Connection:
         """Returns the call's id."""
         self._last_id += 1
         call = {"jsonrpc": "2.0", "id": self._last_id, "method": method, "params": params}
-        self.send_raw(json.dumps(call, default=to_wire).encode() + b"\n")
+        self.send_raw(json.dumps(to_wire(call)).encode() + b"\n")
         return self._last_id
 
     def receive(self) -> Json:
@@ -106,7 +114,7 @@ class Connection:
             result = self.call(method, **params)
         except RpcError as error:
             return error
-        raise AssertionError(f"{method} succeeded with {result}")
+        raise AssertionError(f"{method} of {params} succeeded with {result}")
 
     def answered(self, call: int) -> bool:
         """Whether the answer has come by the end of a further round trip."""
@@ -125,5 +133,7 @@ class Connection:
             raise ConnectionError("the daemon closed the connection")
         if "method" in message:
             self._events.append(message["params"])
+        elif message["id"] is None:
+            raise RpcError(message["error"])
         else:
             self._replies[message["id"]] = message
