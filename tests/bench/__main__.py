@@ -45,7 +45,7 @@ def main() -> int:
     bench = Bench(arguments.dir.resolve(), arguments.rounds, arguments.scale)
     print(f"{describe_machine()}; medians (and ranges) of {bench.rounds} rounds")
     if bench.scale != 1:
-        print(f"at {bench.scale:g} of full size, which is what the targets are set for")
+        print(f"at {bench.scale:g} of full size; the targets are meant for full size")
     for name in arguments.names or SCENARIOS:
         print(f"\n{name}: {SCENARIOS[name].__doc__}", flush=True)
         try:

@@ -2,7 +2,7 @@
 
 import time
 
-from support import alive, job_command, program, wait_until
+from support import alive, job_command, program
 
 
 def test_info_describes_the_daemon(instance):
@@ -21,6 +21,11 @@ def test_reload_names_the_file_that_it_read(tpool):
     tpool.write_config("pools:\n  new: {size: 3}\n")
     assert tpool.call("daemon.reload") == {"config": str(tpool.config)}
     assert tpool.pool("new")["core"] == 3
+
+
+def test_what_the_present_state_forbids_is_a_conflict(tpool):
+    error = tpool.rpc.error("pool.create", name="default", size=1)
+    assert (error.code, error.kind) == (8, "conflict")
 
 
 def test_shutdown_finishes_what_can_run_and_keeps_the_rest(tpool):
@@ -93,4 +98,4 @@ def test_a_subscriber_that_falls_behind_is_told_what_it_missed(tpool):
         missed += event["count"] if event["type"] == "dropped" else 0
     assert missed > 0 and told + missed == count
     job = tpool.enqueue(["true"], hold=True)
-    wait_until(lambda: listener.event().get("id") == job, "events to go on")
+    assert listener.event()["id"] == job

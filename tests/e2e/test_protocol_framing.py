@@ -55,7 +55,7 @@ def test_a_wrong_parameter_is_named(tpool):
         ("job.submit", {"argv": ["true"], "cwd": "relative"}, "cwd"),
         ("job.submit", {"argv": ["true"], "timeout": "soon"}, "timeout"),
         ("job.submit", {"argv": ["true"], "timeout": -1}, "timeout"),
-        ("job.submit", {"argv": ["true"], "env": ["no equals sign"]}, "env"),
+        ("job.submit", {"argv": ["true"], "set_env": ["no equals sign"]}, "set_env"),
         ("job.get", {}, "id"),
         ("job.get", {"id": 1.5}, "id"),
         ("job.cancel", {"state": "sleepy"}, "state"),

@@ -83,7 +83,6 @@ def test_input_to_a_job_that_has_ended_reads_closed(tpool):
     assert tpool.call("job.input", id=job, offset=0, data="late")["closed"]
 
 
-def test_input_needs_an_interactive_job(tpool):
+def test_input_to_a_job_that_is_not_interactive_reads_closed(tpool):
     job = tpool.enqueue(tpool.gate().command())
-    error = tpool.rpc.error("job.input", id=job, offset=0, data="x")
-    assert (error.code, error.kind) == (8, "conflict")
+    assert tpool.call("job.input", id=job, offset=0, data="x")["closed"]

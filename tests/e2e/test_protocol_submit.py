@@ -180,7 +180,8 @@ def test_a_job_after_a_failed_one_is_skipped_and_retried_with_it(tpool):
     failed = tpool.enqueue(["test", "-e", flag])
     tpool.wait(failed)
     skipped = tpool.call("job.submit", after=[failed], **TRUE)
-    assert skipped["state"] == "skipped" and str(failed) in skipped["reason"]
+    assert skipped["state"] == "skipped" and skipped["reason"]
+    assert f"job {failed} " in tpool.job(skipped["id"])["reason"]
 
     flag.touch()
     tpool.call("pool.create", name="other", size=1)
