@@ -69,11 +69,29 @@ static bool fail_encoding(struct loader *loader)
     return fail_at_line(loader->file, line, loader->failure);
 }
 
-/* The two slips that libyaml's words do not explain. */
-static const char *syntax_hint(const yaml_parser_t *parser)
+static bool line_holds(const struct loader *loader, yaml_mark_t mark, const char *text)
 {
-    if (parser->buffer.pointer < parser->buffer.last && *parser->buffer.pointer == '\t')
+    size_t line = 0, length = strlen(text);
+    for (size_t i = 0; i + length <= loader->size && line <= mark.line; i++) {
+        if (line == mark.line && memcmp(loader->data + i, text, length) == 0)
+            return true;
+        line += loader->data[i] == '\n';
+    }
+    return false;
+}
+
+/* Common slips that libyaml's words do not explain. */
+static const char *syntax_hint(const struct loader *loader)
+{
+    static const char no_break_space[] = "\xc2\xa0";
+    const yaml_parser_t *parser = &loader->parser;
+    if (line_holds(loader, parser->problem_mark, no_break_space) ||
+        (parser->context && line_holds(loader, parser->context_mark, no_break_space)))
+        return "; retype the no-break space there as a plain one";
+    if (line_holds(loader, parser->problem_mark, "\t"))
         return "; indent with spaces, not tabs";
+    if (line_holds(loader, parser->problem_mark, "```"))
+        return "; remove the ``` lines";
     if (strstr(parser->problem, "mapping values are not allowed"))
         return "; check the indentation, and quote a value that holds ': '";
     return "";
@@ -89,11 +107,11 @@ static bool next_event(struct loader *loader)
         out_of_memory();
     if (parser->error == YAML_READER_ERROR)
         return fail_encoding(loader);
-    if (parser->context)
+    if (parser->context && parser->context_mark.line != parser->problem_mark.line)
         fail(loader->failure, FAILURE_INVALID, "%s %s from line %zu%s", parser->problem,
-             parser->context, parser->context_mark.line + 1, syntax_hint(parser));
+             parser->context, parser->context_mark.line + 1, syntax_hint(loader));
     else
-        fail(loader->failure, FAILURE_INVALID, "%s%s", parser->problem, syntax_hint(parser));
+        fail(loader->failure, FAILURE_INVALID, "%s%s", parser->problem, syntax_hint(loader));
     return fail_at_line(loader->file, parser->problem_mark.line + 1, loader->failure);
 }
 

@@ -39,6 +39,8 @@ static const char *const mistakes[][2] = {
     {"- a", "f.yaml:1: expected 'key: value' lines, not a list"},
     {"env:\n\tA: b", "f.yaml:2: "},
     {"env:\n\tA: b", "not tabs"},
+    {"hold: no\nname:\xc2\xa0x\nkey: y", "no-break space"},
+    {"```yaml\nname: x\n```", "f.yaml:1: found character that cannot start any token; remove"},
     {"name: echo a: b", "quote a value that holds ': '"},
     {"name: 'open\n\n", "from line 1"},
     {"name: ! test -e x", "f.yaml:1: quote a value that starts with '!'"},
