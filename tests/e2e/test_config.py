@@ -101,7 +101,7 @@ def test_a_bad_reload_keeps_the_old_config(instance, pool):
 
 @pytest.mark.parametrize("again", ["reload", "restart"])
 def test_the_file_wins_and_pool_set_says_so(instance, pool, again):
-    assert b"tpoold.yaml" in instance.ctl("pool", "set", "p", "--size=3", "--nice=5").stderr
+    assert b"config file" in instance.ctl("pool", "set", "p", "--size=3", "--nice=5").stderr
     other = Pool(instance, "tpctl", "other", size=3)
     assert pool["max"] == 3
     instance.ctl("reload") if again == "reload" else instance.restart()
@@ -160,3 +160,23 @@ def test_units_stay_with_their_jobs_through_a_reload(instance):
     instance.ctl("reload")
     pool.expect(running=[first, second], queued=[third])
     assert [instance.job(job)["units"] for job in (first, second)] == [["gpu=4"], ["gpu=5"]]
+
+
+def test_a_job_is_told_its_units(instance):
+    instance.start(config="resources: {gpu: 2, port: [8001, 8002]}")
+    done = instance.ctl("run", "--need=gpu=2", "--need=port", "-c",
+                        "echo $TPOOL_GPU $CUDA_VISIBLE_DEVICES $TPOOL_PORT")
+    assert done.stdout == b"0,1 0,1 8001\n"
+
+
+@pytest.mark.parametrize("rule, kept", [("count: 2", 2), ("age: 100ms", 0)])
+def test_retention_deletes_only_finished_jobs(instance, pool, rule, kept):
+    unfinished = pool.held()
+    finished = []
+    for _ in range(4):
+        finished.append(instance.submit("true"))
+        instance.ctl("await", finished[-1])
+    instance.write_config(f"pools: {{p: }}\nretention: {{{rule}}}")
+    instance.ctl("reload")
+    left = [unfinished, *finished[4 - kept:]]
+    wait_until(lambda: [job["id"] for job in instance.call("job.list")["jobs"]] == left)

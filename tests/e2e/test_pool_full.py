@@ -1,7 +1,5 @@
 """What happens to a job for which there is no room."""
 
-import json
-
 import pytest
 from support import job_command, wait_until
 from support.pools import Pool, every_way
@@ -135,16 +133,14 @@ def test_waiting_jobs_take_no_place_and_enter_a_full_queue(tpool):
 
 def test_a_batch_that_does_not_fit_leaves_no_job(tpool):
     Pool(tpool, size=1, queue=1)
-    gate, batch = tpool.gate(), tpool.work / "jobs.jsonl"
-    line = json.dumps({"argv": gate.command(), "pool": "p"}) + "\n"
-    batch.write_text(line * 3)
-    assert tpool.ctl("batch", batch, code=75).stdout == b""
+    gate = tpool.gate()
+    job = {"argv": gate.command(), "pool": "p"}
+    assert tpool.rpc.error("job.submit_many", jobs=[job] * 3).kind == "full"
     assert tpool.call("job.list")["jobs"] == []
-    batch.write_text(line * 2)
-    ids = tpool.ctl("batch", batch).stdout.split()
+    ids = tpool.call("job.submit_many", jobs=[job] * 2)["ids"]
     gate.release()
     tpool.ctl("await", *ids)
-    assert gate.jobs() == list(map(int, ids))
+    assert gate.jobs() == ids
 
 
 @pytest.mark.parametrize("wait", ['tpctl run -pp "$@"', 'tpctl await $(tpctl submit -pp "$@")'])
