@@ -44,7 +44,7 @@ def test_nul_separated_items_stay_exact(tpool):
 
 @pytest.mark.parametrize("data, cause", [
     ("a\nb\n".encode("utf-16"), b"UTF-16"), (b"a\0b\0", b"-0"), (b"a\rb\r", b"carriage return"),
-    (b"a\n" + b"x" * 200_000, b"item 2 is longer"),
+    (b"\n" + b"x" * 200_000, b"item 2 is longer"),
 ], ids=["utf-16", "nul", "cr", "long"])
 def test_input_that_is_no_list_of_lines_is_refused(tpool, data, cause):
     path = tpool.work / "items"
@@ -58,7 +58,7 @@ def test_a_fault_late_in_a_stream_says_how_far_it_got(tpool):
     mapper.stdin.write(b"a\nb\n")
     mapper.stdin.flush()
     assert mapper.stdout.read(4) == b"a\nb\n"
-    assert b"the first 2 items" in tpool.finish(mapper, 125, b"c\0\n").stderr
+    assert b"up to number 2" in tpool.finish(mapper, 125, b"c\0\n").stderr
 
 
 @pytest.mark.parametrize("command", [

@@ -2,13 +2,14 @@
 
 import json
 import re
+import select
 import shlex
 import signal
 import subprocess
 
 import pytest
 
-from support import program
+from support import PATIENCE, program
 from support.programs import BUILD, SOURCE
 
 
@@ -20,6 +21,7 @@ class Driver:
     def __call__(self, *words):
         self.child.stdin.write(" ".join(map(str, words)).encode() + b"\n")
         self.child.stdin.flush()
+        assert select.select([self.child.stdout], [], [], PATIENCE)[0], f"no answer to {words}"
         return json.loads(self.child.stdout.readline())
 
     def start(self, method, /, **params):
@@ -86,8 +88,8 @@ def test_the_state_of_a_connection_survives_a_restart(tpool, lib, number):
     gate, trace = tpool.gate(), tpool.trace()
     watched = lib("submit", shlex.join(gate.command()))
     gate.wait_arrived()
-    lib.call("events.subscribe", pool="own")
-    lib.call("pool.create", name="own", size=1, tie="mine")
+    assert lib.call("pool.create", name="own", size=1, tie="mine")["origin"] == "tied"
+    assert lib.call("events.subscribe", pool="own") == {}
     piece = {"jobs": [{"argv": trace.command(), "pool": "own"}] * 2}
     assert lib.call("job.submit_many", more=True, **piece) == {"staged": 2}
     waiting = lib.start("job.await", id=watched)

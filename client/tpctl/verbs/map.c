@@ -243,7 +243,8 @@ static void report_fault(const struct map *map)
         feeder->refusal.code ? feeder->refusal.message : feeder->items.failure.message;
     if (!map->collector.progress.total)
         die("%s", cause);
-    die("%s; only the first %" PRId64 " items became jobs", cause, map->collector.progress.total);
+    die("%s; jobs were made of the items up to number %" PRId64, cause,
+        map->collector.progress.total);
 }
 
 static int conclude(struct map *map)
@@ -266,8 +267,7 @@ static int conclude(struct map *map)
     if (map->feeder.refusal.code || map->feeder.items.failure.kind)
         report_fault(map);
     if (!map_feeder_is_complete(&map->feeder))
-        note("the items after the first %" PRId64 " did not become jobs",
-             collector->progress.total);
+        note("no jobs were made of the items after number %" PRId64, collector->progress.total);
     if (collector->any && !collector->progress.total && !map->stop)
         die("--any needs at least one item");
     if (map->stop == STOP_FAILED)
