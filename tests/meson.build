@@ -12,5 +12,6 @@ pytest_env = {'TPOOL_TEST_BUILD': meson.project_build_root(), 'PYTHONDONTWRITEBY
 
 subdir('support')
 subdir('unit')
+subdir('sim')
 subdir('e2e')
 subdir('oracle')
