@@ -4,6 +4,19 @@
 #include <errno.h>
 #include <unistd.h>
 
+static void log_advice(const struct daemon *daemon)
+{
+    for (size_t i = 0; i < daemon->config.pool_count; i++) {
+        CLEANUP(pool_settings_free) struct pool_settings resolved = {0};
+        struct failure failure;
+        if (pool_settings_resolve(&daemon->config.pools[i].settings, daemon->cpus, &resolved,
+                                  &failure) &&
+            pool_settings_advice(&resolved))
+            daemon_log("pool %s: %s", daemon->config.pools[i].name,
+                       pool_settings_advice(&resolved));
+    }
+}
+
 bool configure_load(struct daemon *daemon, struct failure *failure)
 {
     const struct home *home = &daemon->home;
@@ -15,6 +28,7 @@ bool configure_load(struct daemon *daemon, struct failure *failure)
     config_free(&daemon->config);
     daemon->config = config;
     daemon->has_config_file = has_file;
+    log_advice(daemon);
     return true;
 }
 
