@@ -214,11 +214,11 @@ int64_t collector_advance(struct collector *collector)
 
 void collector_summarize(struct collector *collector)
 {
-    size_t i;
-    json_t *job;
-    json_array_foreach(collector->failures, i, job)
-        if (i == 0 || job_state(job) != JOB_CANCELLED)
-            job_note(job, true);
+    AUTO_FREE json_t **jobs = jobs_by_id(collector->failures);
+    /* Jobs are cancelled in droves, and would bury the failure that caused it. */
+    for (json_t **job = jobs; *job; job++)
+        if (job_state(*job) != JOB_CANCELLED)
+            job_note(*job, true);
     id_set_normalize(&collector->failed);
     bool is_long =
         collector->failed.count > RANGES_SHOWN && collector->order.count < collector->failed.count;

@@ -45,7 +45,10 @@ char *job_reason(const json_t *job)
 {
     char *reason = text_of(json_object_get(job, "reason"));
     AUTO_FREE char *label = job_label(job);
+    const char *signal_name = sigabbrev_np((int)get_integer(job, "signal"));
+    AUTO_FREE char *killed = xasprintf("killed by SIG%s", signal_name ? signal_name : "");
     if (strcmp(reason, label) == 0 ||
+        (job_state(job) == JOB_FAILED && strcmp(reason, killed) == 0) ||
         (has_own_code(job) && strncmp(reason, "exit", strlen("exit")) == 0))
         *reason = '\0';
     return reason;
@@ -91,4 +94,21 @@ int job_conclude(const json_t *job)
     if (!has_own_code(job))
         job_note(job, false);
     return job_exit_code(job);
+}
+
+static int by_id(const void *left, const void *right)
+{
+    int64_t a = get_integer(*(json_t *const *)left, "id");
+    int64_t b = get_integer(*(json_t *const *)right, "id");
+    return (a > b) - (a < b);
+}
+
+json_t **jobs_by_id(const json_t *jobs)
+{
+    size_t count = json_array_size(jobs);
+    json_t **sorted = xcalloc(count + 1, sizeof(json_t *));
+    for (size_t i = 0; i < count; i++)
+        sorted[i] = json_array_get(jobs, i);
+    qsort(sorted, count, sizeof(json_t *), by_id);
+    return sorted;
 }

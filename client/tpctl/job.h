@@ -42,3 +42,5 @@ int job_exit_code(const json_t *job);
 int job_conclude(const json_t *job);
 /* One line on stderr: how it ended and, if asked for, its command. */
 void job_note(const json_t *job, bool with_command);
+/* The jobs of a list by rising id, then NULL. The caller frees the array alone. */
+json_t **jobs_by_id(const json_t *jobs);

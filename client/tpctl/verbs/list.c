@@ -142,23 +142,12 @@ static int64_t print_heading(const json_t *pool)
     return print_counts(counts);
 }
 
-static int by_id(const void *left, const void *right)
-{
-    int64_t a = get_integer(*(json_t *const *)left, "id");
-    int64_t b = get_integer(*(json_t *const *)right, "id");
-    return (a > b) - (a < b);
-}
-
 /* An object with a list of jobs, by rising id, for each pool's name. */
 static json_t *group_by_pool(const json_t *jobs)
 {
-    size_t count = json_array_size(jobs);
-    AUTO_FREE json_t **sorted = xcalloc(count, sizeof(json_t *));
-    for (size_t i = 0; i < count; i++)
-        sorted[i] = json_array_get(jobs, i);
-    qsort(sorted, count, sizeof(json_t *), by_id);
+    AUTO_FREE json_t **sorted = jobs_by_id(jobs);
     json_t *groups = json_object();
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; sorted[i]; i++) {
         const char *name = get_word(sorted[i], "pool");
         if (!json_object_get(groups, name))
             json_object_set_new(groups, name, json_array());

@@ -36,7 +36,8 @@ static void print_options(const json_t *job)
 {
     for (size_t row = 0; row < job_spec_table.count; row++) {
         const struct field *field = &job_spec_table.fields[row];
-        if (field->help && row != SPEC_AT && row != SPEC_HOLD && row != SPEC_SET_ENV)
+        bool is_usual = row == SPEC_PRIORITY && !get_integer(job, field->name);
+        if (field->help && !is_usual && row != SPEC_AT && row != SPEC_HOLD && row != SPEC_SET_ENV)
             report_field(field, job);
     }
 }
