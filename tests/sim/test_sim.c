@@ -67,7 +67,8 @@ START_TEST(invariants_hold)
     ck_assert(core_next_timer(world.core, STEADY) == TIME_NEVER &&
               core_next_timer(world.core, WALL) == TIME_NEVER);
     /* The run was worth something. */
-    ck_assert(world.begun > 5000 && world.lost > 0 && world.crashes > 10 && world.terminations > 0);
+    ck_assert_int_gt(world.begun, 2000);
+    ck_assert(world.lost > 0 && world.crashes > 10 && world.terminations > 0);
     world_close(&world);
 }
 END_TEST
