@@ -30,14 +30,17 @@ tpctl_sources = files(
 )
 # Their handlers stand under `#ifdef TPCTL_FULL`.
 tpctl_full_verbs = files(
+  'verbs/batch.c',
   'verbs/list.c',
   'verbs/pool_list.c',
 )
 tpctl_full_sources = files(
+  'batch_file.c',
   'table.c',
 )
 tpctl_full_libraries = [
   dependency('smartcols'),
+  proto_yaml,
 ]
 
 tpctl_full_dir = get_option('libexecdir') / 'tpool'

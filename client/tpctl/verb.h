@@ -10,6 +10,7 @@
     X(submit)                                                                                      \
     X(run)                                                                                         \
     X(map)                                                                                         \
+    X(batch)                                                                                       \
     X(await)                                                                                       \
     X(list)                                                                                        \
     X(status)                                                                                      \
