@@ -99,6 +99,13 @@ static void admit(struct world *world, struct pool *pool, enum verdict verdict,
     ((struct write *)(world->writes.data + insert_at))->serial = evicted;
 }
 
+void user_submit_spec(struct world *world, struct pool *pool, const struct job_spec *spec)
+{
+    struct job_plan *plan = job_plan_new(spec, world->core->now, world->boot);
+    admit(world, pool, VERDICT_ACCEPT, plan, &(struct fact){0});
+    job_plan_free(plan);
+}
+
 void user_submit(struct world *world)
 {
     struct pool *pool = any_pool(world);

@@ -102,6 +102,7 @@ void world_crash(struct world *world, bool power_cut);
 
 /* users.c */
 void user_submit(struct world *world);
+void user_submit_spec(struct world *world, struct pool *pool, const struct job_spec *spec);
 void user_change_job(struct world *world);
 void user_change_pool(struct world *world);
 void user_create_pools(struct world *world);
