@@ -1,6 +1,7 @@
 programs = [tpoold, tpoold_worker, tpctl]
 alias_target('programs', programs)
 subdir('bench')
+subdir('fuzz')
 
 check = dependency('check', required: get_option('tests'))
 pytest = find_program('pytest-3', 'pytest', required: get_option('tests'))
