@@ -20,6 +20,7 @@ class Process(NamedTuple):
     pid: int
     parent: int
     ended: bool
+    stopped: bool
 
 
 def adopt_orphans() -> None:
@@ -34,7 +35,8 @@ def look_up(pid: int) -> Process | None:
     except (FileNotFoundError, ProcessLookupError):
         return None
     # A first thread that is a zombie does not mean that the others have let go of their files.
-    return Process(pid, int(fields[1]), fields[0] in b"ZX" and int(fields[17]) <= 1)
+    ended = fields[0] in b"ZX" and int(fields[17]) <= 1
+    return Process(pid, int(fields[1]), ended, stopped=fields[0] == b"T")
 
 
 def alive(pid: int) -> bool:
@@ -77,9 +79,16 @@ def send(pid: int, number: int) -> None:
         os.kill(pid, number)
 
 
+def wake(pid: int) -> None:
+    """Only if it is stopped: a stray SIGCONT hangs a program whose leak check is attaching."""
+    process = look_up(pid)
+    if process and process.stopped:
+        send(pid, signal.SIGCONT)
+
+
 def end(pid: int, number: int) -> None:
     send(pid, number)
-    send(pid, signal.SIGCONT)
+    wake(pid)
     wait_until(lambda: not alive(pid), f"process {pid} to end on signal {number}")
 
 
@@ -87,9 +96,10 @@ def kill_descendants(sparing: tuple[str, ...] = ()) -> bool:
     """One round of killing and reaping. True when it found nothing left."""
     found = descendants()
     for process in found:
-        if not process.ended:
-            spared = program_name(process.pid) in sparing
-            send(process.pid, signal.SIGCONT if spared else signal.SIGKILL)
+        if program_name(process.pid) in sparing:
+            wake(process.pid)
+        elif not process.ended:
+            send(process.pid, signal.SIGKILL)
         elif process.parent == os.getpid():
             with contextlib.suppress(ChildProcessError):
                 os.waitpid(process.pid, os.WNOHANG)
