@@ -54,6 +54,7 @@ bool restore_state(struct daemon *daemon, struct db *db, struct failure *failure
 {
     struct restoring restoring = {daemon->core};
     daemon_read_clocks(daemon);
+    store_claim(daemon->store, &daemon->instance);
     db_pools_each(db, restore_pool, &restoring);
     db_pending_each(db, restore_job, &restoring);
     db_dependencies_each(db, restore_dependency, &restoring);

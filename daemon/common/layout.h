@@ -5,6 +5,7 @@
 #include "attempt.h"
 
 #define LAYOUT_STORE "store.db"
+#define LAYOUT_STORE_LOG LAYOUT_STORE "-wal"
 #define LAYOUT_RESERVE "reserve"
 #define LAYOUT_CONFIG_LINK "last-config"
 #define LAYOUT_WORKERS "workers"

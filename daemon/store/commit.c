@@ -1,46 +1,14 @@
-/* Group commit, and what gives way when the disk is full. A full disk fails updates and deletes
- * too, so a file holds space in reserve: it is given up to record results, cancels and cleans, and
- * no job is added until it is back. */
+/* Group commit, and what gives way when the disk is full: first new jobs, then the reserve. No job
+ * is added until that is whole again. */
 #include "internal.h"
 
-#include "layout.h"
 #include "strlist.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <stdlib.h>
 #include <unistd.h>
-
-enum {
-    RESERVE_BYTES = 16 << 20,
-};
 
 void task_fail(struct store_task *task, const struct failure *failure)
 {
     task->failure = (struct failure *)xmemdup(failure, sizeof *failure);
-}
-
-static bool reserve_restore(struct db *db, struct failure *failure)
-{
-    if (db->has_reserve)
-        return true;
-    int file = open(LAYOUT_RESERVE, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
-    int error = file < 0 ? errno : posix_fallocate(file, 0, RESERVE_BYTES);
-    if (file >= 0)
-        close(file);
-    db->has_reserve = error == 0;
-    if (error)
-        unlink(LAYOUT_RESERVE);
-    return !error || fail(failure, FAILURE_NOT_STORED, "%s",
-                          error == ENOSPC ? "the disk is full" : strerror(error));
-}
-
-static void reserve_release(struct db *db)
-{
-    unlink(LAYOUT_RESERVE);
-    db->has_reserve = false;
-    /* The log can then start over in space that it already has. */
-    sqlite3_wal_checkpoint(db->sqlite, NULL);
 }
 
 static void tidy_up(struct db *db)
@@ -48,7 +16,7 @@ static void tidy_up(struct db *db)
     STRLIST_FOREACH(path, &db->doomed_files)
         unlink(path);
     if (db->has_shrunk)
-        sqlite3_wal_checkpoint(db->sqlite, NULL);
+        space_finish_shrinking(db);
 }
 
 static bool try_commit(struct db *db, struct task_list *writes, struct failure *failure)
@@ -60,6 +28,7 @@ static bool try_commit(struct db *db, struct task_list *writes, struct failure *
     STAILQ_FOREACH(task, writes, link)
     if (task->run && !db->failed)
         task->run(db, task);
+    space_allocate_pages(db);
     SQL_RUN(db, "COMMIT");
     if (db_check(db, failure)) {
         tidy_up(db);
@@ -108,20 +77,33 @@ static void commit_deletes_alone(struct db *db, struct task_list *writes, struct
     struct failure failure;
     struct task_list deletes = STAILQ_HEAD_INITIALIZER(deletes);
     move_kind(writes, STORE_DELETE, &deletes);
-    if (!STAILQ_EMPTY(&deletes) && !try_commit(db, &deletes, &failure))
+    if (STAILQ_EMPTY(&deletes))
+        return;
+    space_release(db, RESERVE_NONE);
+    if (!try_commit(db, &deletes, &failure))
         refuse(&deletes, STORE_DELETE, done, &failure);
+    space_reserve(db, RESERVE_FOR_DELETES, &failure);
     STAILQ_CONCAT(done, &deletes);
+}
+
+static bool commit_in_less_room(struct db *db, struct task_list *writes, struct failure *failure)
+{
+    /* The log can then start over in space that it already has. */
+    sqlite3_wal_checkpoint(db->sqlite, NULL);
+    if (try_commit(db, writes, failure))
+        return true;
+    space_release(db, RESERVE_FOR_DELETES);
+    return try_commit(db, writes, failure);
 }
 
 void commit_writes(struct db *db, struct task_list *writes, struct task_list *done,
                    struct failure *failure)
 {
-    if (has_kind(writes, STORE_ADD) && !reserve_restore(db, failure))
+    if (has_kind(writes, STORE_ADD) && !space_reserve(db, RESERVE_WHOLE, failure))
         refuse(writes, STORE_ADD, done, failure);
     if (!try_commit(db, writes, failure)) {
         refuse(writes, STORE_ADD, done, failure);
-        reserve_release(db);
-        if (!try_commit(db, writes, failure)) {
+        if (!commit_in_less_room(db, writes, failure)) {
             commit_deletes_alone(db, writes, done);
             return;
         }

@@ -12,6 +12,7 @@
 struct db;
 
 struct db_instance {
+    char boot_id[40];
     char id[17];
     int64_t boot; /* counts the boots in which the instance has run */
     int64_t next_job;

@@ -7,7 +7,12 @@ STAILQ_HEAD(task_list, store_task);
 
 /* schema.c: brings a store up to date, and refuses one that is not ours to write. */
 bool schema_check(struct db *db, struct failure *failure);
+bool schema_is_current(struct db *db);
 void schema_migrate(struct db *db);
+
+/* damage.c: the first before SQLite opens the store, the second before anything is written. */
+bool damage_check_files(struct failure *failure);
+bool damage_check_pages(struct db *db, struct failure *failure);
 
 /* environment.c */
 int64_t environment_store(struct db *db, struct environment *environment);
@@ -22,6 +27,23 @@ enum job_state job_state_from(int64_t stored);
 void attempts_delete(struct db *db, int64_t job, int64_t up_to);
 void job_delete(struct db *db, int64_t id, int64_t environment);
 void totals_add(struct db *db, const char *pool, enum job_state state, int64_t change);
+
+/* space.c */
+enum reserve_size {
+    RESERVE_NONE,
+    RESERVE_FOR_DELETES = 8 << 20,
+    RESERVE_WHOLE = 16 << 20,
+};
+
+void space_set_up(struct db *db);
+/* The first only ever grows the reserve, and the second only shrinks it. */
+bool space_reserve(struct db *db, enum reserve_size size, struct failure *failure);
+void space_release(struct db *db, enum reserve_size kept);
+/* Before a commit. A checkpoint then needs no new space, so the log can always start over. */
+void space_allocate_pages(struct db *db);
+/* Give free pages back to the disk: some within a transaction, and the rest after its commit. */
+void space_begin_shrinking(struct db *db);
+void space_finish_shrinking(struct db *db);
 
 /* commit.c */
 /* Moves what is committed or refused to `done`. The rest stays, and `failure` says why. */

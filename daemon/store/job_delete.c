@@ -54,6 +54,5 @@ void db_jobs_delete(struct db *db, const struct id_set *ids)
     SQL_RUN(
         db,
         "DELETE FROM pools WHERE removed AND NOT EXISTS (SELECT 1 FROM totals WHERE pool = name)");
-    sql_script(db, "PRAGMA incremental_vacuum");
-    db->has_shrunk = true;
+    space_begin_shrinking(db);
 }

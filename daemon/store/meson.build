@@ -5,6 +5,7 @@ daemon_store = declare_dependency(
   link_with: static_library(
     'daemon_store',
     'commit.c',
+    'damage.c',
     'environment.c',
     'job_delete.c',
     'job_read.c',
@@ -15,6 +16,7 @@ daemon_store = declare_dependency(
     'pools.c',
     'receipts.c',
     'schema.c',
+    'space.c',
     'sql.c',
     'store.c',
     dependencies: [daemon_store_dependencies, sqlite],

@@ -56,6 +56,11 @@ bool schema_check(struct db *db, struct failure *failure)
     return true;
 }
 
+bool schema_is_current(struct db *db)
+{
+    return SQL_NUMBER(db, "PRAGMA user_version") == (int64_t)COUNT_OF(migrations);
+}
+
 void schema_migrate(struct db *db)
 {
     for (size_t version = (size_t)SQL_NUMBER(db, "PRAGMA user_version");

@@ -17,7 +17,7 @@ struct db {
     } statements[STATEMENT_SLOTS];
     bool failed;
     struct failure failure;
-    int64_t boot;
+    int64_t boot, page_bytes;
     struct environment *last_read, *last_written;
     int64_t last_written_id;
     struct buffer doomed_files; /* a strlist, unlinked after the commit */

@@ -1,7 +1,9 @@
 #include "internal.h"
 
+#include <err.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     UNHURRIED_MILLISECONDS = 10,
@@ -110,9 +112,11 @@ struct store *store_start(uv_loop_t *loop, struct db *db)
     store->db = db;
     store->wake.data = store->patience.data = store;
     if (uv_timer_init(loop, &store->patience) || uv_async_init(loop, &store->wake, deliver) ||
-        uv_mutex_init(&store->lock) || uv_cond_init(&store->has_work) ||
-        uv_thread_create(&store->thread, work, store))
+        uv_mutex_init(&store->lock) || uv_cond_init(&store->has_work))
         out_of_memory();
+    int error = uv_thread_create(&store->thread, work, store);
+    if (error)
+        errx(EXIT_FAILURE, "cannot start the store's thread: %s", strerror(-error));
     return store;
 }
 
@@ -165,5 +169,7 @@ void store_stop(struct store *store)
     uv_cond_signal(&store->has_work);
     uv_thread_join(&store->thread);
     deliver(&store->wake);
+    /* So that a copy of the store's own file is whole, and its log may be deleted. */
+    sqlite3_wal_checkpoint(store->db->sqlite, NULL);
     db_close(store->db);
 }

@@ -30,6 +30,9 @@ struct store;
 
 /* Takes `db` over. */
 struct store *store_start(uv_loop_t *loop, struct db *db);
+/* Records this host and boot, and has to be the first write. It is a task like any other, so that a
+ * start that is refused writes nothing and a full disk prevents no start. */
+void store_claim(struct store *store, const struct db_instance *instance);
 /* Finishes the tasks that were added, but for those that a full disk holds up, and closes the
  * database. For a process that is about to exit: tasks that their `done` adds never run. */
 void store_stop(struct store *store);
