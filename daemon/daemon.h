@@ -45,6 +45,11 @@ bool loop_set_up(struct daemon *daemon, struct failure *failure);
 /* Serving starts once every earlier worker has answered or gone, or has had its time to. */
 void loop_worker_settled(struct daemon *daemon);
 _Noreturn void loop_run(struct daemon *daemon);
+/* Leaves, and tells the clients why they are not to wait for another daemon. */
+_Noreturn void loop_abandon(struct daemon *daemon, const struct failure *why);
+
+/* home_watch.c: makes anew what is deleted in the folder, and leaves when that is the store. */
+void home_watch_start(struct daemon *daemon);
 
 /* restore.c */
 bool restore_state(struct daemon *daemon, struct db *db, struct failure *failure);

@@ -16,8 +16,12 @@ static _Noreturn void wait_for_child(pid_t child, int ready)
     int status = 0;
     if (read(ready, &byte, 1) == 1)
         _exit(EXIT_SUCCESS);
-    _exit(waitpid(child, &status, 0) == child && WIFEXITED(status) ? WEXITSTATUS(status)
-                                                                   : EXIT_FAILURE);
+    if (waitpid(child, &status, 0) != child)
+        _exit(EXIT_FAILURE);
+    /* A client starts another in place of one that was killed. */
+    if (WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL)
+        raise(SIGKILL);
+    _exit(WIFEXITED(status) ? WEXITSTATUS(status) : EXIT_FAILURE);
 }
 
 static void replace(int target, const char *path, int flags)

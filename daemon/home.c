@@ -109,8 +109,11 @@ bool home_enter(struct home *home, struct failure *failure)
         return fail_errno(failure, "cannot use %s as the instance folder", home->directory);
     if (!getcwd(home->directory, sizeof home->directory))
         return fail_errno(failure, "cannot find the path of the instance folder");
-    if (!make_private(home, failure))
-        return false;
+    return make_private(home, failure) && home_lock(home, failure);
+}
+
+bool home_lock(struct home *home, struct failure *failure)
+{
     home->lock = open(INSTANCE_LOCK, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
     if (home->lock >= 0 && flock(home->lock, LOCK_EX | LOCK_NB) == 0)
         return true;

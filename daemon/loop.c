@@ -41,6 +41,13 @@ static _Noreturn void leave(struct daemon *daemon, bool drained)
     exit(EXIT_SUCCESS);
 }
 
+void loop_abandon(struct daemon *daemon, const struct failure *why)
+{
+    daemon_log("%s", why->message);
+    rpc_fail_all(daemon->rpc, why);
+    leave(daemon, false);
+}
+
 static void on_signal(uv_signal_t *handle, int signal)
 {
     struct failure failure;
@@ -127,6 +134,7 @@ static void serve(uv_timer_t *timer)
     daemon_read_clocks(daemon);
     core_recovered(daemon->core);
     rpc_listen(daemon->rpc, daemon->home.listener);
+    home_watch_start(daemon);
     retention_check_soon(daemon);
 }
 

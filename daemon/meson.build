@@ -12,6 +12,7 @@ tpoold = executable(
   'configure.c',
   'detach.c',
   'home.c',
+  'home_watch.c',
   'job_effects.c',
   'loop.c',
   'main.c',

@@ -68,6 +68,9 @@ static bool await_start(pid_t pid, int messages, struct failure *failure)
     /* A program that ignores SIGCHLD gets no status, so the daemon's silence must do. */
     if (reaped ? status == 0 : length <= 0)
         return true;
+    /* Killed as it started: the next try to connect starts another. */
+    if (reaped && WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL)
+        return true;
     said[strcspn(said, "\n")] = '\0';
     return fail(failure, FAILURE_SYSTEM, "cannot start the daemon: %s",
                 *said ? said : "tpoold ended without a word");

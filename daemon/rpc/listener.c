@@ -74,6 +74,20 @@ void rpc_listen(struct rpc *rpc, int listener)
     uv_poll_start(&rpc->listener_poll, UV_READABLE, on_connection);
 }
 
+void rpc_replace_listener(struct rpc *rpc, int fresh)
+{
+    uv_poll_stop(&rpc->listener_poll);
+    dup3(fresh, rpc->listener, O_CLOEXEC);
+    uv_poll_start(&rpc->listener_poll, UV_READABLE, on_connection);
+}
+
+void rpc_fail_all(struct rpc *rpc, const struct failure *failure)
+{
+    struct connection *connection;
+    TAILQ_FOREACH(connection, &rpc->connections, link)
+        message_append_error(&connection->outbox.bytes, json_null(), failure, -1);
+}
+
 void rpc_turn(struct rpc *rpc)
 {
     /* Those that have waited for room go before new ones. */

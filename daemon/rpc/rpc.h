@@ -33,6 +33,10 @@ struct rpc;
 struct rpc *rpc_new(const struct rpc_setup *setup);
 /* Takes the listening socket over. */
 void rpc_listen(struct rpc *rpc, int listener);
+/* Listens on a copy of `fresh` instead, under the old descriptor's number. */
+void rpc_replace_listener(struct rpc *rpc, int fresh);
+/* Sends every client an error that belongs to no call, and so ends all of its calls. */
+void rpc_fail_all(struct rpc *rpc, const struct failure *failure);
 /* Goes on with calls that can, and sends what is ready. Call before the loop sleeps. */
 void rpc_turn(struct rpc *rpc);
 /* Whether no client is in the middle of fetching results. */
