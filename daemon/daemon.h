@@ -57,9 +57,9 @@ bool restore_state(struct daemon *daemon, struct db *db, struct failure *failure
 /* configure.c */
 bool configure_load(struct daemon *daemon, struct failure *failure);
 void configure_apply(struct daemon *daemon);
-void configure_missing_pools(void *daemon);
-bool configure_reload(void *daemon, struct failure *failure);
-const char *configure_path(void *daemon);
+void configure_missing_pools(void *context);
+bool configure_reload(void *context, struct failure *failure);
+const char *configure_path(void *context);
 
 /* job_effects.c */
 extern const struct worker_result lost_with_the_machine;
@@ -68,7 +68,7 @@ void effect_unmark(void *daemon, const struct job *job);
 void effect_drop_payload(void *payload);
 void effect_save(void *daemon, const struct job *job, const void *report);
 void effect_finish(void *daemon, const struct job *job, const char *reason, const void *report);
-void effect_announce(void *daemon, const struct job *job);
+void effect_announce(void *context, const struct job *job);
 
 /* pool_effects.c */
 void effect_save_pool(void *daemon, const struct pool *pool);
@@ -79,7 +79,7 @@ void effect_rejected(void *daemon, const struct pool *pool, const struct new_job
 
 /* worker_effects.c */
 extern const struct worker_events daemon_worker_events;
-void *effect_spawn(void *daemon, struct worker *worker, struct failure *failure);
+void *effect_spawn(void *context, struct worker *worker, struct failure *failure);
 void effect_start(void *daemon, const struct job *job);
 void effect_cancel(void *daemon, const struct job *job);
 void effect_retire(void *daemon, struct worker *worker);

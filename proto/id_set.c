@@ -6,7 +6,7 @@
 
 void id_set_append(struct id_set *set, struct id_range range)
 {
-    if (set->count == set->capacity) {
+    if (!set->ranges || set->count == set->capacity) {
         set->capacity = set->capacity * 2 + 2;
         set->ranges = xreallocarray(set->ranges, set->capacity, sizeof range);
     }

@@ -97,8 +97,9 @@ void worker_rest(struct core *core, struct worker *worker)
 /* `slot` is -1 for the lowest that is free. */
 static int64_t take_slot(struct buffer *slots, int64_t slot)
 {
+    buffer_reserve(slots, 0);
     if (slot < 0)
-        slot = slots->data ? (int64_t)strlen(slots->data) : 0;
+        slot = (int64_t)strlen(slots->data);
     while ((int64_t)slots->size <= slot)
         buffer_append(slots, "", 1);
     slots->data[slot] = 1;

@@ -65,6 +65,6 @@ struct job_event {
 
 /* None of these three calls into the core. */
 void rpc_tell_waiters(struct rpc *rpc, int64_t job, struct job_news news);
-void rpc_publish_job(struct rpc *rpc, const struct job_event *event);
+void rpc_publish_job(struct rpc *rpc, const struct job_event *job);
 void rpc_pool_changed(struct rpc *rpc, const struct pool *pool, bool removed);
 bool rpc_has_subscribers(const struct rpc *rpc);

@@ -22,9 +22,9 @@ struct selection {
 #define SELECTION_RECORD RECORD(selection, selector, selector_table)
 
 /* Ends the call where the selector is empty or names what does not exist. */
-void selection_run(struct selection *selection, call_step *next);
+void selection_run(struct selection *self, call_step *next);
 /* The next slice after `cursor`. */
-void selection_run_slice(struct selection *selection, call_step *next);
+void selection_run_slice(struct selection *self, call_step *next);
 void selection_release(struct call *call);
 /* Whether the jobs were named, and not found by a filter. */
-bool selection_is_by_id(const struct selection *selection);
+bool selection_is_by_id(const struct selection *self);

@@ -40,9 +40,9 @@ struct submission {
 };
 
 /* Takes the batch over, and ends the call in time. */
-void submission_start(struct submission *submission, struct call *call, enum submission_kind kind,
+void submission_start(struct submission *self, struct call *call, enum submission_kind kind,
                       struct batch *batch);
-void submission_release(struct submission *submission);
+void submission_release(struct submission *self);
 void submissions_turn(struct rpc *rpc);
 
 /* submission_admit.c */
@@ -59,6 +59,6 @@ struct admission_plan {
 };
 
 /* Decides, and sets `admitted`, or `full_pool` and `room_needed`. */
-enum admission submission_decide(struct submission *submission, struct admission_plan *plan);
+enum admission submission_decide(struct submission *self, struct admission_plan *plan);
 /* Hands the jobs to the core, and sets `result`. */
-void submission_place(struct submission *submission, enum verdict verdict);
+void submission_place(struct submission *self, enum verdict verdict);

@@ -168,7 +168,9 @@ static void end_fact(struct world *world, struct fact *fact, enum job_state stat
 
 static void put_on_disk(struct world *world, struct write *write, bool disk_is_full)
 {
-    struct fact *fact = write->id ? &world->facts[write->id] : NULL;
+    if (write->kind == WRITE_TIDY)
+        return;
+    struct fact *fact = &world->facts[write->id];
     if (write->kind == WRITE_INSERT)
         fact->is_stored = !disk_is_full;
     if (write->kind == WRITE_INSERT || write->kind == WRITE_SAVE) {
