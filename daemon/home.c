@@ -109,17 +109,60 @@ bool home_enter(struct home *home, struct failure *failure)
         return fail_errno(failure, "cannot use %s as the instance folder", home->directory);
     if (!getcwd(home->directory, sizeof home->directory))
         return fail_errno(failure, "cannot find the path of the instance folder");
-    return make_private(home, failure) && home_lock(home, failure);
+    return make_private(home, failure) && home_lock(home, failure) &&
+           home_make_subfolders(home, failure);
+}
+
+bool home_make_subfolders(const struct home *home, struct failure *failure)
+{
+    char names[][16] = {LAYOUT_WORKERS, LAYOUT_OUTPUT};
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (!make_folders(names[i]))
+            return fail_errno(failure, "cannot make %s/%s", home->directory, names[i]);
+    return true;
+}
+
+/* What the lock file holds. Its lock is shared by all hosts that mount it, but a socket is not. */
+struct holder {
+    char boot_id[40], host[HOST_NAME_MAX + 1];
+};
+
+static bool is_held_elsewhere(int lock, const struct holder *own, struct holder *holder)
+{
+    *holder = (struct holder){0};
+    return pread(lock, holder, sizeof *holder - 1, 0) == sizeof *holder - 1 &&
+           memcmp(holder->boot_id, own->boot_id, sizeof own->boot_id) != 0;
+}
+
+static bool name_holder(const struct home *home, const struct holder *own, struct failure *failure)
+{
+    struct holder holder;
+    /* One that has only just taken the lock may not have signed it yet. */
+    for (int look = 0; look < 20 && is_held_elsewhere(home->lock, own, &holder); look++)
+        usleep(10000);
+    if (is_held_elsewhere(home->lock, own, &holder))
+        return fail(failure, FAILURE_CONFLICT,
+                    "%s is in use by a tpoold on the host '%s'. Use tpctl there, or set TPOOL_DIR "
+                    "to a folder for this host",
+                    home->directory, holder.host);
+    return fail(failure, FAILURE_FULL, "another tpoold is already running on %s", home->directory);
 }
 
 bool home_lock(struct home *home, struct failure *failure)
 {
+    struct holder own = {0};
+    gethostname(own.host, sizeof own.host);
     home->lock = open(INSTANCE_LOCK, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
-    if (home->lock >= 0 && flock(home->lock, LOCK_EX | LOCK_NB) == 0)
+    if (home->lock >= 0 && !layout_boot_id(own.boot_id, failure))
+        return false;
+    if (home->lock >= 0 && flock(home->lock, LOCK_EX | LOCK_NB) == 0) {
+        /* This only serves a message, so a full disk may refuse it. */
+        if (pwrite(home->lock, &own, sizeof own, 0) == sizeof own)
+            fdatasync(home->lock);
         return true;
+    }
     if (errno == EWOULDBLOCK)
-        return fail(failure, FAILURE_FULL, "another tpoold is already running on %s",
-                    home->directory);
+        return name_holder(home, &own, failure);
     return fail_errno(failure, "cannot lock %s/" INSTANCE_LOCK, home->directory);
 }
 

@@ -17,6 +17,7 @@ bool home_choose_config(struct home *home, const char *named, bool like_last_tim
                         struct failure *failure);
 /* Makes the folder, enters it and takes its lock. FAILURE_FULL where another daemon has that. */
 bool home_enter(struct home *home, struct failure *failure);
+bool home_make_subfolders(const struct home *home, struct failure *failure);
 bool home_lock(struct home *home, struct failure *failure);
 bool home_listen(struct home *home, struct failure *failure);
 /* For the next daemon that a client starts. */

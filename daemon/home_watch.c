@@ -7,7 +7,6 @@
 
 #include <errno.h>
 #include <sys/inotify.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 enum {
@@ -52,8 +51,8 @@ static void mend(uv_timer_t *timer)
 {
     struct daemon *daemon = ((struct home_watch *)timer->data)->daemon;
     struct failure failure;
-    mkdir(LAYOUT_WORKERS, 0700);
-    mkdir(LAYOUT_OUTPUT, 0700);
+    if (!home_make_subfolders(&daemon->home, &failure))
+        daemon_log("%s", failure.message);
     if (is_gone(INSTANCE_LOCK) && !lock_again(&daemon->home, &failure))
         daemon_log("%s", failure.message);
     if (!is_gone(INSTANCE_SOCKET) || listen_again(daemon, &failure))

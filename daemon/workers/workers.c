@@ -33,16 +33,10 @@ static char *find_program(struct failure *failure)
     return NULL;
 }
 
-static bool make_folder(const char *path, struct failure *failure)
-{
-    return mkdir(path, 0700) == 0 || errno == EEXIST || fail_errno(failure, "%s", path);
-}
-
 struct workers *workers_open(const struct workers_setup *setup, struct failure *failure)
 {
     struct workers *workers = xcalloc(1, sizeof *workers);
-    if (make_folder(LAYOUT_WORKERS, failure) && make_folder(LAYOUT_OUTPUT, failure) &&
-        layout_boot_id(workers->boot_id, failure))
+    if (layout_boot_id(workers->boot_id, failure))
         workers->program = find_program(failure);
     if (!workers->program) {
         free(workers);

@@ -1,11 +1,12 @@
 """The load: people at their terminals, who check all that tpctl tells them."""
 
+import json
 import random
 import signal
 import subprocess
 import threading
 
-from support import Instance, alive
+from support import Instance, alive, pattern
 from support.instance import Child, Outcome
 
 from . import plan as plans
@@ -32,15 +33,15 @@ class User:
         self.commands = 0
 
     def work(self, until: threading.Event) -> None:
-        errands = [self.run, self.wait, self.follow, self.map, self.cancel, self.time_out]
+        errands = [self.run, self.wait, self.follow, self.map] * 3 + [
+            self.cancel, self.time_out, self.feed, self.retry, self.depend]
         while not until.is_set():
             try:
-                self.chance.choices(errands, [3, 3, 3, 3, 1, 1])[0]()
+                self.chance.choice(errands)()
             except Interrupted:
                 pass
 
     def kill_client(self) -> bool:
-        """Spares the clients that an endless job depends on."""
         client = self.client
         if client is None or client.poll() is not None:
             return False
@@ -48,6 +49,7 @@ class User:
         return True
 
     def ctl(self, *args: object, input: bytes = b"", mortal: bool = True) -> Outcome:
+        """A client is not `mortal` where its job would never end without it."""
         self.commands += 1
         child = self.instance.spawn_ctl(*args, stdin=subprocess.PIPE)
         self.client = child if mortal else None
@@ -79,7 +81,7 @@ class User:
     def any_plan(self) -> Plan:
         return self.ledger.offer(plans.varied(self.ledger.trace, self.label(), self.chance))
 
-    def submit(self, plan: Plan, *options: str) -> int:
+    def submit(self, plan: Plan, *options: object) -> int:
         outcome = self.ctl("submit", *options, "--", *plan.argv, mortal=not plan.stopped)
         if outcome.returncode or outcome.stderr:
             self.complain(outcome)
@@ -94,6 +96,26 @@ class User:
     def wait(self) -> None:
         plan = self.any_plan()
         self.expect(self.ctl("await", self.submit(plan)), plan.exit_code, plan.stdout, plan.stderr)
+
+    def feed(self) -> None:
+        size = self.chance.randrange(500_000)
+        plan = self.ledger.offer(plans.echoing(self.ledger.trace, self.label(), size))
+        outcome = self.ctl("run", "-i", "--", *plan.argv, input=pattern(size), mortal=False)
+        self.expect(outcome, 0, plan.stdout, b"")
+        self.ledger.accepted[plan] = None
+
+    def retry(self) -> None:
+        plan = self.ledger.offer(plans.second_time_lucky(self.ledger.trace, self.label()))
+        job = self.submit(plan, "--retries", 1, "--backoff", "20ms")
+        self.expect(self.ctl("await", job), 0, plan.stdout, b"")
+
+    def depend(self) -> None:
+        first = self.submit(self.any_plan())
+        plan = self.any_plan()
+        second = self.submit(plan, "--after-any", first)
+        self.expect(self.ctl("await", second), plan.exit_code, plan.stdout, plan.stderr)
+        if not json.loads(self.ctl("status", "--json", first).stdout).get("ended"):
+            self.ledger.faults["wrong"].append(f"job {second} ran before job {first} had ended")
 
     def follow(self) -> None:
         plan = self.any_plan()

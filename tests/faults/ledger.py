@@ -53,7 +53,7 @@ class Ledger:
         counts = ", ".join(f"{len(faults)} {kind}" for kind, faults in self.faults.items())
         return f"{len(self.accepted)} jobs accepted: {counts}, {len(self.lost)} lost"
 
-    def audit(self, rpc: Connection) -> dict[int, Plan]:
+    def audit(self, rpc: Connection) -> set[int]:
         """Waits for all jobs to end. Returns those that ran to their end."""
         ids = collections.defaultdict(list)
         for job in list(stored_jobs(rpc)):
@@ -65,11 +65,11 @@ class Ledger:
             if len(same) > 1:
                 self.faults["run twice"].append(f"one submit made the jobs {same}")
             self._audit_result(rpc, plan, rpc.call("job.await", id=same[0], output=True))
+        plans = {same[0]: plan for plan, same in ids.items()}
         for job, runs in collections.Counter(self.trace.jobs()).items():
-            if runs > 1:
+            if runs > (plans[job].most_runs if job in plans else 1):
                 self.faults["run twice"].append(f"job {job} ran {runs} times")
-        return {same[0]: plan for plan, same in ids.items()
-                if same[0] not in self.lost and not plan.stopped}
+        return {job for job, plan in plans.items() if job not in self.lost and not plan.stopped}
 
     def _audit_result(self, rpc: Connection, plan: Plan, job: Json) -> None:
         stdout, stderr = output_of(rpc, job, "stdout"), output_of(rpc, job, "stderr")

@@ -18,6 +18,7 @@ class Plan:
     exit_code: int | None = 0
     # How one that never ends by itself is stopped: "cancelled" or "timed-out".
     stopped: str | None = None
+    most_runs: int = 1
 
     @property
     def stdout(self) -> bytes:
@@ -41,6 +42,16 @@ def endless(trace: object, label: str, stopped: str) -> Plan:
     """Its second process leaves the session, and the trace has that one's pid."""
     script = 'setsid sh -c \'echo $$ $TPOOL_JOB_ID >>"$0"; exec sleep 1000\' "$1" & wait'
     return Plan(("sh", "-c", script, label, str(trace)), "", exit_code=None, stopped=stopped)
+
+
+def echoing(trace: object, label: str, filling: int) -> Plan:
+    """To be fed the filling."""
+    return Plan(("sh", "-c", '"$@"; exec cat', "sh", *tiny(trace, label).argv), label, filling)
+
+
+def second_time_lucky(trace: object, label: str) -> Plan:
+    script = '"$@"; sleep 0.05; test "$TPOOL_ATTEMPT" = 2'
+    return Plan(("sh", "-c", script, "sh", *tiny(trace, label).argv), label, most_runs=2)
 
 
 def varied(trace: object, label: str, chance: random.Random) -> Plan:

@@ -1,4 +1,4 @@
-"""Power cuts under load, in a guest. `./dev power-cuts` runs this.
+"""Power cuts under load and a full ext4, in a guest. `./dev power-cuts` runs this.
 
 The client and the jobs' trace are outside the guest, so neither shares the fate of its disk.
 """
@@ -66,7 +66,7 @@ def test_power_cuts_lose_nothing_that_was_promised(scratch: Path) -> None:
         guest.boot()
         guest.install(BUILD)
         guest.put(program("testjob"), str(program("testjob")))
-        guest.put(Path(__file__).with_name("bare-init.sh"), "/bare-init")
+        guest.put(Path(__file__).with_name("bare_init.sh"), "/bare-init")
         for cut in range(1, CUTS + 1):
             with serving(guest, ledger.trace) as rpc:
                 rpc.call("pool.set", name="default", size=3)
@@ -83,4 +83,11 @@ def test_power_cuts_lose_nothing_that_was_promised(scratch: Path) -> None:
     print(f"seed {SEED}: {CUTS} cuts, {len(ledger.reported)} results reported; {ledger.summary()}")
     assert not ledger.found()
     # A cut takes the lines that were on their way out.
-    assert len(ended.keys() & ledger.trace.jobs()) > 0.9 * len(ended)
+    assert len(ended.intersection(ledger.trace.jobs())) > 0.9 * len(ended)
+
+
+def test_a_full_ext4_loses_nothing(scratch: Path) -> None:
+    with Guest(build_image(), scratch) as guest:
+        guest.boot()
+        guest.install(BUILD)
+        guest.run(Path(__file__).with_name("full_ext4.sh").read_text())

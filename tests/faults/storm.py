@@ -68,7 +68,7 @@ class Storm:
         self.instance.ctl("list")
         ended = self.ledger.audit(self.instance.connect())
         self.ledger.faults["wrong"] += [f"job {job} has a result and never ran"
-                                        for job in ended.keys() - self.ledger.trace.jobs()]
+                                        for job in ended.difference(self.ledger.trace.jobs())]
 
     def round(self) -> None:
         daemon = wait_until(lambda: lock_holder(self.instance), "a client to start a daemon")

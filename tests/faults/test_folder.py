@@ -1,5 +1,6 @@
 """What happens to the instance folder while its daemon runs, or while none does."""
 
+import fcntl
 import os
 import shutil
 import signal
@@ -79,6 +80,15 @@ def test_a_second_daemon_is_refused_even_with_the_lock_deleted(tpool):
     assert b"locked" in tpool.run(program("tpoold"), code=1).stderr
     os.kill(tpool.daemon.pid, signal.SIGCONT)
     assert tpool.ctl("await", job).stdout == b"kept\n" and tpool.pid() == tpool.daemon.pid
+
+
+def test_a_daemon_that_runs_on_another_host_is_named(tpool):
+    tpool.kill()
+    with (tpool.dir / "lock").open("r+b", buffering=0) as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        lock.write(b"another boot".ljust(40, b"\0") + b"node7\0")
+        assert b"on the host 'node7'" in tpool.ctl("list", code=125).stderr
+    tpool.ctl("list")
 
 
 def move_to_other_host(tpool):
