@@ -1,3 +1,4 @@
 subdir('common')
 subdir('lib')
 subdir('tpctl')
+subdir('completions')

@@ -16,29 +16,40 @@ tpctl_sources = files(
   'sink.c',
   'submission.c',
   'text.c',
+  'timeline_svg.c',
   'verb.c',
   'verbs/await.c',
   'verbs/change.c',
+  'verbs/complete.c',
   'verbs/daemon.c',
+  'verbs/events.c',
   'verbs/log.c',
   'verbs/map.c',
+  'verbs/metrics.c',
   'verbs/pool.c',
   'verbs/retry.c',
   'verbs/run.c',
   'verbs/status.c',
   'verbs/submit.c',
+  'verbs/timeline.c',
 )
 # Their handlers stand under `#ifdef TPCTL_FULL`.
 tpctl_full_verbs = files(
   'verbs/batch.c',
   'verbs/list.c',
   'verbs/pool_list.c',
+  'verbs/top.c',
 )
 tpctl_full_sources = files(
   'batch_file.c',
   'table.c',
+  'top/model.c',
+  'top/screen.c',
+  'top/tail.c',
+  'top/view.c',
 )
 tpctl_full_libraries = [
+  dependency('ncursesw'),
   dependency('smartcols'),
   proto_yaml,
 ]

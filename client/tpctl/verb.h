@@ -15,6 +15,10 @@
     X(list)                                                                                        \
     X(status)                                                                                      \
     X(log)                                                                                         \
+    X(top)                                                                                         \
+    X(events)                                                                                      \
+    X(timeline)                                                                                    \
+    X(metrics)                                                                                     \
     X(cancel)                                                                                      \
     X(retry)                                                                                       \
     X(hold)                                                                                        \
@@ -36,6 +40,7 @@
     X(pool_remove)                                                                                 \
     X(reload)                                                                                      \
     X(shutdown)                                                                                    \
+    X(complete)                                                                                    \
     X(help)
 
 /* The shared groups of flags. */

@@ -1,0 +1,1 @@
+executable('checksums', 'checksums.c', dependencies: libtpool_shared)
