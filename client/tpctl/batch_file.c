@@ -141,7 +141,7 @@ static const char *line_content(const char *line, const char *end)
 {
     line = skip_mark(line);
     line += strspn(line, " \t\r");
-    return *line == '#' ? end : line;
+    return *line == '#' || strncmp(line, "//", 2) == 0 ? end : line;
 }
 
 static const char *line_end(const char *line, const struct buffer *text)

@@ -169,8 +169,9 @@ void ids_print(const json_t *list, bool json)
 {
     CLEANUP(id_set_free) struct id_set ids = {0};
     ids_from_json(list, &ids);
-    if (json && ids.count)
-        selection_each(ids_to_params(&ids), print_job, NULL);
+    /* A range at a time keeps the order of a batch whose keys name earlier jobs. */
+    for (size_t i = 0; json && i < ids.count; i++)
+        selection_each(ids_to_params(&(struct id_set){&ids.ranges[i], 1}), print_job, NULL);
     for (size_t i = 0; !json && i < ids.count; i++) {
         for (int64_t id = ids.ranges[i].first; id <= ids.ranges[i].last; id++) {
             char line[24];

@@ -15,6 +15,7 @@ PIPELINE = """\
   command: ["true"]
 """
 PIPELINE_LINES = """\
+// The last stage comes first.
 {"name": "join", "command": "cat a b", "after": "part"}
 
 {"name": "part", "command": "echo 1 > a", "after": ["start"]}
@@ -106,6 +107,8 @@ def test_a_batch_that_does_not_fit_is_refused_whole(tpool):
 def test_keys_make_a_second_run_harmless(tpool):
     text = "- {command: 'true', key: a}\n- {command: 'true', key: b}\n"
     assert batch(tpool, text) == batch(tpool, text) == [1, 2]
+    longer = tpool.ctl_json("batch", "--json", "-", input="- command: 'true'\n" + text)
+    assert [job["id"] for job in longer] == [3, 1, 2]
     assert b"--key" in tpool.ctl("batch", "--key", "k", "-", input=text, code=125).stderr
 
 

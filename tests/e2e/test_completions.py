@@ -61,7 +61,8 @@ def test_tab(tpool, shell):
 
 
 def test_every_verb_offers_the_flags_of_its_help(instance):
-    verbs = re.findall(r"^  ([a-z]+(?: [a-z]+)?) +[A-Z]", instance.ctl("help").stdout.decode(), re.M)
+    overview = instance.ctl("help").stdout.decode()
+    verbs = re.findall(r"^  ([a-z]+(?: [a-z]+)?) +[A-Z]", overview, re.M)
     assert complete(instance, "") == list(dict.fromkeys(verb.split()[0] for verb in verbs))
     for verb in map(str.split, verbs[:-1]):
         shown = re.findall(r"^  (?:-., |    )(--\S+)", instance.ctl("help", *verb).stdout.decode(),

@@ -27,7 +27,8 @@ def words_of_page(instance, stage, page):
 
 def test_tpctls_page_says_all_that_its_help_does(instance, stage):
     page = words_of_page(instance, stage, "tpctl.1")
-    verbs = re.findall(r"^  ([a-z]+(?: [a-z]+)?) +[A-Z]", instance.ctl("help").stdout.decode(), re.M)
+    overview = instance.ctl("help").stdout.decode()
+    verbs = re.findall(r"^  ([a-z]+(?: [a-z]+)?) +[A-Z]", overview, re.M)
     assert len(verbs) > 30
     for verb in verbs:
         assert f"tpctl {verb} " in page
