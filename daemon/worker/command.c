@@ -352,12 +352,12 @@ void command_run(struct worker *worker, struct job *job)
         .flush_due = NEVER,
         .holders_due = NEVER,
     };
-    command.deadline = command.timeout ? clock_steady() + command.timeout : NEVER;
     if (!open_streams(job, &command.tree.spawn)) {
         command.tree.spawn.failed = SPAWN_DESCRIPTORS;
         command.tree.spawn.error = errno;
     }
     tree_start(&command.tree, worker);
+    command.deadline = command.timeout ? clock_steady() + command.timeout : NEVER;
     supervise(&command);
     settle(&command);
     tree_finish(&command.tree, worker);

@@ -1,6 +1,7 @@
 #include "tree.h"
 
 #include "clock.h"
+#include "job.h"
 #include "process_table.h"
 
 #include <signal.h>
@@ -15,6 +16,8 @@
 /* Most trees are one process group and gone by then, which spares a reading of all of /proc. */
 #define GROUP_HEAD_START (20 * MILLISECOND)
 #define KILL_PATIENCE SECOND
+#define PROCESS_RETRY (250 * MILLISECOND)
+#define PROCESS_PATIENCE (60 * SECOND)
 #define EXIT_LAG (20 * MILLISECOND)
 
 enum {
@@ -27,6 +30,28 @@ static int64_t pipe_inode(int descriptor)
     return fstat(descriptor, &status) == 0 && S_ISFIFO(status.st_mode) ? (int64_t)status.st_ino : 0;
 }
 
+/* A passing lack of processes must not fail a whole queue, job after job. The wait has an end since
+ * it may be the workers themselves that use up the limit. */
+static pid_t start_leader(struct spawn *spawn, struct worker *worker)
+{
+    struct job *job = worker->job;
+    pid_t leader = spawn_start(spawn);
+    if (leader >= 0 || !job)
+        return leader;
+    int64_t until = clock_steady() + PROCESS_PATIENCE;
+    while (leader < 0 && !job_is_settled(job) && clock_steady() < until) {
+        AUTO_FREE char *cause = spawn_explain(spawn);
+        job_set_note(worker, job, cause);
+        worker_wait(worker, NULL, 0, clock_steady() + PROCESS_RETRY);
+        job_obey_stop(worker, job, NULL);
+        if (job_is_settled(job))
+            break;
+        spawn->failed = SPAWN_FINE;
+        leader = spawn_start(spawn);
+    }
+    return leader;
+}
+
 void tree_start(struct tree *tree, struct worker *worker)
 {
     struct spawn *spawn = &tree->spawn;
@@ -34,7 +59,7 @@ void tree_start(struct tree *tree, struct worker *worker)
     tree->term_due = tree->kill_due = NEVER;
     tree->pipes[STREAM_STDOUT] = pipe_inode(spawn->output);
     tree->pipes[STREAM_STDERR] = pipe_inode(spawn->errors);
-    tree->leader = spawn->failed ? -1 : spawn_start(spawn);
+    tree->leader = spawn->failed ? -1 : start_leader(spawn, worker);
     tree->exited = tree->leader < 0;
     tree->empty = tree->exited && (tree->group_only || !worker->has_leftovers);
     if (!tree->exited && worker->job) {

@@ -60,15 +60,25 @@ def test_without_processes_jobs_wait_and_say_why(instance):
 
     refusal = instance.run("prlimit", "--nproc=1", programs / "tpoold", code=1, **user)
     assert b"Resource temporarily unavailable" in refusal.stderr
-    job = int(ctl("submit", "--hold", "--", "echo", "ran"))
-    daemon = instance.pid()
-    usual, hard = (-1 if n == resource.RLIM_INFINITY else n
-                   for n in resource.getrlimit(resource.RLIMIT_NPROC))
-    instance.run("prlimit", "--pid", daemon, f"--nproc=1:{hard}", **user)
-    ctl("release", job)
-    wait_until(lambda: b"temporarily unavailable" in ctl("status", job), "the reason")
-    instance.run("prlimit", "--pid", daemon, f"--nproc={usual}:{hard}", **user)
-    assert ctl("await", job) == b"ran\n"
+    ctl("pool", "set", "default", "--size", 1)
+    usual, hard = resource.getrlimit(resource.RLIMIT_NPROC)
+
+    def starve(pid):
+        instance.run("prlimit", "--pid", pid, f"--nproc=1:{hard}", **user)
+        job = int(ctl("submit", "--", "echo", "ran"))
+        wait_until(lambda: b"temporarily unavailable" in ctl("status", job), "the reason")
+        return job
+
+    def relieve(pid, job):
+        instance.run("prlimit", "--pid", pid, f"--nproc={usual}:{hard}", **user)
+        assert ctl("await", job) == b"ran\n"
+
+    relieve(instance.pid(), starve(instance.pid()))
+    [worker] = instance.workers()
+    cancelled = starve(worker)
+    ctl("cancel", cancelled)
+    assert ctl("await", cancelled, code=123) == b""
+    relieve(worker, starve(worker))
 
 
 def test_a_daemon_that_runs_out_of_memory_loses_nothing(tpool):
