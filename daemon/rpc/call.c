@@ -8,10 +8,6 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-enum {
-    LARGE_REPLY_WEIGHT = 2 << 20,
-};
-
 static void read_clocks(struct call *call)
 {
     core_set_time(call->core, clock_steady(), clock_wall());
@@ -24,15 +20,16 @@ static void account(struct call *call, bool in)
     size_t one = in ? 1 : (size_t)-1;
     struct call_list *list = call->state == CALL_PARKED ? &connection->parked : &connection->ready;
     if (call->state == CALL_BUSY) {
-
         connection->busy_calls += one;
-        connection->busy_bytes += one * call->weight;
-    } else if (in) {
-        TAILQ_INSERT_TAIL(list, call, link);
+        connection->busy_bytes += one * (call->size + call->weight);
     } else {
-        TAILQ_REMOVE(list, call, link);
+        connection->waiting_calls += one;
+        connection->waiting_bytes += one * call->size;
+        if (in)
+            TAILQ_INSERT_TAIL(list, call, link);
+        else
+            TAILQ_REMOVE(list, call, link);
     }
-    connection->waiting_calls += call->state == CALL_BUSY ? 0 : one;
     connection_want_turn(connection);
 }
 
@@ -127,7 +124,8 @@ void call_start(struct connection *connection, const char *line, size_t size)
                           .rpc = connection->rpc,
                           .core = connection->rpc->core,
                           .id = json_incref(request.id),
-                          .weight = method->has_large_reply ? size + LARGE_REPLY_WEIGHT : size};
+                          .size = size,
+                          .weight = method->has_large_reply ? CALL_LARGE_WEIGHT : 0};
     account(call, true);
     read_clocks(call);
     if (decode_params(call, request.params, &failure))
@@ -167,26 +165,49 @@ void call_sync(struct call *call, call_step *next)
     call_store(call, STORE_CHANGE, NULL, next);
 }
 
-void call_park(struct call *call)
+void call_add_weight(struct call *call, size_t bytes)
 {
-    if (call->connection->peer_gone)
-        call_free(call);
-    else if (call->timed_out)
-        call->on_timeout(call);
-    else if (call->connection->waiting_calls >= LIMIT_WAITING_CALLS)
-        call_refuse(call, FAILURE_LIMIT,
+    call->weight += bytes;
+    call->connection->busy_bytes += bytes;
+}
+
+bool call_may_park(const struct call *call, struct failure *failure)
+{
+    if (call->connection->waiting_calls >= LIMIT_WAITING_CALLS)
+        return fail(failure, FAILURE_LIMIT,
                     "%d calls may wait on one connection at most; job.watch has no such limit",
                     LIMIT_WAITING_CALLS);
-    else
+    return call->connection->waiting_bytes + call->size <= LIMIT_WAITING_BYTES ||
+           fail(failure, FAILURE_LIMIT,
+                "the calls that wait on one connection may be %d MiB at most",
+                LIMIT_WAITING_BYTES >> 20);
+}
+
+void call_park(struct call *call)
+{
+    struct failure failure;
+    if (call->connection->peer_gone) {
+        call_free(call);
+    } else if (call->timed_out) {
+        call->on_timeout(call);
+    } else if (call->has_parked || call_may_park(call, &failure)) {
+        call->has_parked = true;
         set_state(call, CALL_PARKED);
+    } else {
+        call_fail(call, &failure);
+    }
+}
+
+void call_defer(struct call *call, call_step *next)
+{
+    call->next = next;
+    set_state(call, CALL_READY);
 }
 
 void call_wake(struct call *call, call_step *next)
 {
-    if (call->state != CALL_PARKED)
-        return;
-    call->next = next;
-    set_state(call, CALL_READY);
+    if (call->state == CALL_PARKED)
+        call_defer(call, next);
 }
 
 void call_resume(struct call *call)

@@ -20,17 +20,20 @@ struct call {
         CALL_PARKED,
         CALL_READY,
     } state;
-    size_t weight;
+    size_t size;   /* of its line */
+    size_t weight; /* what more it may take while it is busy */
     TAILQ_ENTRY(call) link;
     struct store_task task;
     void (*run)(struct db *db, struct call *call);
     call_step *next, *on_timeout;
     uv_timer_t *timer;
     bool timed_out;
+    bool has_parked; /* and so no limit refuses it later */
 };
 
 enum {
     METHOD_RECORDS = 3,
+    CALL_LARGE_WEIGHT = 2 << 20,
 };
 
 /* A method's own struct starts with a `struct call`, and holds its parameters as records. Those of
@@ -70,6 +73,11 @@ void call_store(struct call *call, enum store_kind kind,
                 void (*run)(struct db *db, struct call *call), call_step *next);
 /* Goes on when all that has been changed so far is synced. */
 void call_sync(struct call *call, call_step *next);
+/* For a busy call that turns out to be large: fewer are then started beside it. */
+void call_add_weight(struct call *call, size_t bytes);
+/* Goes on with `next` once its client keeps up. */
+void call_defer(struct call *call, call_step *next);
+bool call_may_park(const struct call *call, struct failure *failure);
 /* May end the call instead: past the limit, or when its client has gone. */
 void call_park(struct call *call);
 /* Does nothing unless it is parked. */

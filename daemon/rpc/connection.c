@@ -18,6 +18,7 @@ enum {
     MOST_BUSY_CALLS = 256,
     MOST_BUSY_BYTES = 16 << 20,
     MOST_BACKLOG = 1 << 20,
+    TURN_NANOSECONDS = 2000000,
     MOST_INBOX_BYTES = 256 << 20, /* of all connections together */
 };
 
@@ -31,66 +32,45 @@ void connection_want_turn(struct connection *connection)
 static bool keeps_up(const struct connection *connection)
 {
     return connection->busy_calls < MOST_BUSY_CALLS && connection->busy_bytes < MOST_BUSY_BYTES &&
-           outbox_backlog(&connection->outbox) < MOST_BACKLOG;
+           outbox_backlog(&connection->outbox) < MOST_BACKLOG && !connection->must_yield;
 }
 
 static void drop_taken(struct connection *connection)
 {
-    connection->rpc->inbox_bytes -= connection->taken;
-    buffer_drop_front(&connection->inbox, connection->taken);
-    connection->searched -= connection->taken;
-    connection->taken = 0;
-    if (connection->inbox.size == 0)
-        buffer_free(&connection->inbox);
+    connection->rpc->inbox_bytes -= inbox_drop_taken(&connection->inbox);
 }
 
-/* Refuses the line that is being read, and passes over the rest of it. */
-static void refuse_line(struct connection *connection, const struct failure *failure)
+static void refuse_line(struct connection *connection, const char *what, int most)
 {
-    message_append_error(&connection->outbox.bytes, json_null(), failure, -1);
-    connection->skipping_line = true;
-    connection->taken = connection->searched;
+    struct failure failure;
+    fail(&failure, FAILURE_LIMIT, "%s %d MiB at most", what, most >> 20);
+    message_append_error(&connection->outbox.bytes, json_null(), &failure, -1);
     connection_want_turn(connection);
 }
 
 /* False when there is no whole line. */
 static bool take_line(struct connection *connection)
 {
-    struct buffer *inbox = &connection->inbox;
-    if (connection->taken == inbox->size)
-        return false;
-    const char *line = inbox->data + connection->taken;
-    const char *newline =
-        memchr(inbox->data + connection->searched, '\n', inbox->size - connection->searched);
-    connection->searched = newline ? (size_t)(newline - inbox->data) : inbox->size;
-    size_t size = connection->searched - connection->taken;
-    if (size > LIMIT_MESSAGE_BYTES && !connection->skipping_line) {
-        struct failure failure;
-        fail(&failure, FAILURE_LIMIT, "a message may be %d MiB at most", LIMIT_MESSAGE_BYTES >> 20);
-        refuse_line(connection, &failure);
-    }
-    if (!newline && !connection->input_ended && !connection->skipping_line)
-        return false;
-    connection->taken = connection->searched += newline != NULL;
-    if (connection->skipping_line)
-        connection->skipping_line = !newline;
-    else if (strspn(line, " \t\r") < size)
+    const char *line;
+    size_t size;
+    enum inbox_status status = inbox_take(&connection->inbox, LIMIT_MESSAGE_BYTES, &line, &size);
+    if (status == INBOX_LINE)
         call_start(connection, line, size);
-    return true;
+    else if (status == INBOX_TOO_LONG)
+        refuse_line(connection, "a message may be", LIMIT_MESSAGE_BYTES);
+    return status != INBOX_NO_LINE;
 }
 
 static void shed_longest_line(struct rpc *rpc)
 {
     struct connection *longest = TAILQ_FIRST(&rpc->connections), *connection;
     TAILQ_FOREACH(connection, &rpc->connections, link)
-        if (connection->searched - connection->taken > longest->searched - longest->taken)
+        if (inbox_unfinished(&connection->inbox) > inbox_unfinished(&longest->inbox))
             longest = connection;
-    if (longest->searched - longest->taken <= READ_BYTES)
+    if (inbox_unfinished(&longest->inbox) <= READ_BYTES)
         return;
-    struct failure failure;
-    fail(&failure, FAILURE_LIMIT, "the unfinished messages of all clients may take %d MiB at most",
-         MOST_INBOX_BYTES >> 20);
-    refuse_line(longest, &failure);
+    refuse_line(longest, "the unfinished messages of all clients may take", MOST_INBOX_BYTES);
+    inbox_skip_line(&longest->inbox);
     drop_taken(longest);
 }
 
@@ -109,10 +89,10 @@ static void receive(struct connection *connection)
     static char piece[READ_BYTES];
     ssize_t count = recv(connection->socket, piece, sizeof piece, MSG_DONTWAIT);
     if (count == 0 || (count < 0 && errno != EAGAIN && errno != EINTR))
-        connection->input_ended = true;
+        connection->inbox.has_ended = true;
     if (count <= 0)
         return;
-    buffer_append(&connection->inbox, piece, (size_t)count);
+    buffer_append(&connection->inbox.bytes, piece, (size_t)count);
     connection->rpc->inbox_bytes += (size_t)count;
     if (connection->rpc->inbox_bytes > MOST_INBOX_BYTES)
         shed_longest_line(connection->rpc);
@@ -133,7 +113,7 @@ static void on_poll(uv_poll_t *poll, int status, int events)
     }
     if (events & UV_READABLE)
         receive(connection);
-    if ((!(events & UV_READABLE) || connection->input_ended) && has_hung_up(connection->socket))
+    if ((!(events & UV_READABLE) || connection->inbox.has_ended) && has_hung_up(connection->socket))
         lose_peer(connection);
     connection_want_turn(connection);
 }
@@ -182,7 +162,7 @@ static void close_connection(struct connection *connection)
 
 static void update_poll(struct connection *connection)
 {
-    int events = !connection->input_ended && keeps_up(connection) ? UV_READABLE : 0;
+    int events = !connection->inbox.has_ended && keeps_up(connection) ? UV_READABLE : 0;
     events |= outbox_backlog(&connection->outbox) ? UV_WRITABLE : 0;
     /* No such data ever comes, but a hang-up is told to whoever polls for anything. */
     if (!events && !connection->peer_gone)
@@ -192,22 +172,37 @@ static void update_poll(struct connection *connection)
     connection->polled_events = events;
 }
 
+static void end_yields(uv_idle_t *idle)
+{
+    struct connection *connection;
+    TAILQ_FOREACH(connection, &CONTAINER_OF(idle, struct rpc, after_yield)->connections, link) {
+        if (connection->must_yield)
+            connection_want_turn(connection);
+        connection->must_yield = false;
+    }
+    uv_idle_stop(idle);
+}
+
 /* True where it stopped for want of work. */
-static bool work(struct connection *connection)
+static bool work(struct connection *connection, uint64_t until)
 {
     while (keeps_up(connection)) {
         if (!TAILQ_EMPTY(&connection->ready))
             call_resume(TAILQ_FIRST(&connection->ready));
         else if (!take_line(connection))
             return true;
+        connection->must_yield = uv_hrtime() > until;
     }
+    if (connection->must_yield)
+        uv_idle_start(&connection->rpc->after_yield, end_yields);
     return false;
 }
 
 static void take_turn(struct connection *connection)
 {
+    uint64_t until = uv_hrtime() + TURN_NANOSECONDS;
     for (bool is_done = false; !is_done;) {
-        is_done = work(connection);
+        is_done = work(connection, until);
         if (connection->peer_gone || !outbox_send(&connection->outbox, connection->socket))
             lose_peer(connection);
         is_done |= !keeps_up(connection);
@@ -215,7 +210,7 @@ static void take_turn(struct connection *connection)
     drop_taken(connection);
     TAILQ_REMOVE(&connection->rpc->turns, connection, turn_link);
     connection->wants_turn = false;
-    if (connection->input_ended && !connection->inbox.size && !connection->busy_calls &&
+    if (connection->inbox.has_ended && !connection->inbox.bytes.size && !connection->busy_calls &&
         !connection->waiting_calls && !outbox_backlog(&connection->outbox))
         close_connection(connection);
     else
@@ -231,12 +226,15 @@ void connections_turn(struct rpc *rpc)
 void connection_want_job(struct connection *connection, int64_t job)
 {
     struct id_set *wanted = &connection->wanted;
-    if (wanted->count && wanted->ranges[wanted->count - 1].first <= job &&
-        job <= wanted->ranges[wanted->count - 1].last)
+    if (job >= connection->rpc->core->next_id ||
+        (wanted->count && wanted->ranges[wanted->count - 1].first <= job &&
+         job <= wanted->ranges[wanted->count - 1].last))
         return;
-    /* Joins repeats before the set grows. */
-    if (wanted->count == wanted->capacity)
+    /* Joins repeats each time that the set has doubled. */
+    if (wanted->count > 2 * connection->wanted_when_joined) {
         id_set_normalize(wanted);
+        connection->wanted_when_joined = wanted->count;
+    }
     id_set_add(wanted, job);
     connection->wanted_is_sorted = false;
 }

@@ -5,6 +5,7 @@
 #include "clock.h"
 #include "message.h"
 #include "methods.h"
+#include "tpool_limits.h"
 
 enum {
     MOST_BEHIND = 1 << 20,
@@ -93,11 +94,20 @@ void events_publish_pool(struct rpc *rpc, const struct pool *pool)
                           "paused", pool->record.paused));
 }
 
+static bool may_subscribe(const struct subscriber *self, struct failure *failure)
+{
+    if (self->call.connection->subscriptions == LIMIT_SUBSCRIPTIONS)
+        return fail(failure, FAILURE_LIMIT, "a connection may have %d subscriptions at most",
+                    LIMIT_SUBSCRIPTIONS);
+    return call_may_park(&self->call, failure) &&
+           (!self->params.pool || core_find_pool(self->call.core, self->params.pool, failure));
+}
+
 static void subscribe(struct call *call)
 {
     struct subscriber *self = (struct subscriber *)call;
     struct failure failure;
-    if (self->params.pool && !core_find_pool(call->core, self->params.pool, &failure)) {
+    if (!may_subscribe(self, &failure)) {
         call_fail(call, &failure);
         return;
     }
@@ -106,6 +116,7 @@ static void subscribe(struct call *call)
         message_append_result(&call->connection->outbox.bytes, call->id, result);
     LIST_INSERT_HEAD(&call->rpc->subscribers, self, link);
     self->is_listed = true;
+    call->connection->subscriptions++;
     call_park(call);
 }
 
@@ -114,6 +125,7 @@ static void release(struct call *call)
     struct subscriber *self = (struct subscriber *)call;
     if (self->is_listed)
         LIST_REMOVE(self, link);
+    call->connection->subscriptions -= self->is_listed;
 }
 
 const struct method method_events_subscribe = {

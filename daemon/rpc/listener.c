@@ -18,6 +18,7 @@ struct rpc *rpc_new(const struct rpc_setup *setup)
     TAILQ_INIT(&rpc->connections);
     TAILQ_INIT(&rpc->turns);
     TAILQ_INIT(&rpc->stalled);
+    uv_idle_init(setup->loop, &rpc->after_yield);
     message_set_allocator();
     return rpc;
 }
@@ -103,7 +104,8 @@ bool rpc_is_quiet(const struct rpc *rpc)
     const struct connection *connection;
     TAILQ_FOREACH(connection, &rpc->connections, link) {
         bool may_ask_more = connection->wanted.count && TAILQ_EMPTY(&connection->parked);
-        if (connection->busy_calls || outbox_backlog(&connection->outbox) || may_ask_more)
+        if (connection->busy_calls || outbox_backlog(&connection->outbox) || may_ask_more ||
+            connection->must_yield)
             return false;
     }
     return true;

@@ -10,6 +10,7 @@ daemon_rpc = declare_dependency(
     'completions.c',
     'connection.c',
     'events.c',
+    'inbox.c',
     'job_json.c',
     'listener.c',
     'message.c',

@@ -5,6 +5,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 /* A line of 16 MiB of "[]," would take a gigabyte. */
 enum {
@@ -12,13 +13,12 @@ enum {
     ALLOCATION_OVERHEAD = 16,
 };
 
-static _Thread_local bool parsing;
 static _Thread_local size_t parse_spent;
 
 static void *allocate(size_t size)
 {
     parse_spent += size + ALLOCATION_OVERHEAD;
-    return parsing && parse_spent > PARSE_BUDGET ? NULL : xmalloc(size);
+    return xmalloc(size);
 }
 
 void message_set_allocator(void)
@@ -26,13 +26,27 @@ void message_set_allocator(void)
     json_set_alloc_funcs(allocate, free);
 }
 
+struct unread {
+    const char *at;
+    size_t left;
+};
+
+/* Past the budget the line is cut short, since jansson can abort when an allocation fails. */
+static size_t feed(void *piece, size_t room, void *context)
+{
+    struct unread *unread = context;
+    size_t size = parse_spent > PARSE_BUDGET ? 0 : MIN(room, unread->left);
+    memcpy(piece, unread->at, size);
+    *unread = (struct unread){unread->at + size, unread->left - size};
+    return size;
+}
+
 static json_t *parse(const char *line, size_t size, struct failure *failure)
 {
     json_error_t error;
-    parsing = true;
     parse_spent = 0;
-    json_t *message = json_loadb(line, size, JSON_MESSAGE_FLAGS, &error);
-    parsing = false;
+    json_t *message =
+        json_load_callback(feed, &(struct unread){line, size}, JSON_MESSAGE_FLAGS, &error);
     if (parse_spent > PARSE_BUDGET) {
         json_decref(message);
         fail(failure, FAILURE_LIMIT,
@@ -74,6 +88,8 @@ bool request_parse(const char *line, size_t size, struct request *request, struc
     json_t *id = json_object_get(message, "id"), *method = json_object_get(message, "method");
     if (id && !json_is_string(id) && !json_is_number(id) && !json_is_null(id))
         return fail(failure, FAILURE_REQUEST, "'id' must be a string or a number");
+    if (json_string_length(id) > LIMIT_CALL_ID_BYTES)
+        return fail(failure, FAILURE_LIMIT, "'id' may be %d bytes at most", LIMIT_CALL_ID_BYTES);
     request->id = id ? id : json_null();
     const char *version = json_string_value(json_object_get(message, "jsonrpc"));
     if (!version || strcmp(version, "2.0") != 0)

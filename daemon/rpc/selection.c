@@ -5,6 +5,7 @@
 enum {
     SLICE_JOBS = 2048,
     RANGE_COST = 4,
+    FEW_JOBS = 64,
 };
 
 bool selection_is_by_id(const struct selection *self)
@@ -121,6 +122,8 @@ static void begin(struct selection *self, call_step *next)
     id_set_normalize(ids);
     while (self->range < ids->count && ids->ranges[self->range].last <= self->cursor)
         self->range++;
+    if (!self->one_slice && !self->selector.last && id_set_size(ids) > FEW_JOBS)
+        call_add_weight(&self->call, CALL_LARGE_WEIGHT);
     self->next = next;
     read_slice(self);
 }

@@ -1,6 +1,7 @@
 /* The state that the files of rpc/ share. */
 #pragma once
 
+#include "inbox.h"
 #include "outbox.h"
 #include "rpc.h"
 
@@ -15,21 +16,22 @@ struct connection {
     uv_poll_t poll;
     int socket, polled_events;
     bool wants_turn;
+    bool must_yield; /* it has had a long turn, so the others are heard first */
 
-    struct buffer inbox;
-    size_t taken, searched; /* of the inbox: handled, and known to hold no newline */
-    bool skipping_line, input_ended;
+    struct inbox inbox;
     struct outbox outbox;
     bool peer_gone; /* it reads no more, so nothing waits on its behalf */
 
     struct call_list parked, ready;
-    size_t busy_calls, busy_bytes, waiting_calls;
+    size_t busy_calls, busy_bytes, waiting_calls, waiting_bytes, subscriptions;
+    _Atomic size_t fetched_bytes; /* of jobs that the store has read, and that are not yet told */
 
     struct submission_list submissions;
     struct batch *staged;
     int64_t caller_runs; /* the job that its next submit waits for */
     struct completions *completions;
     struct id_set wanted; /* the jobs that it has watched or read */
+    size_t wanted_when_joined;
     bool wanted_is_sorted;
     int64_t caller; /* the job that the client runs in */
     bool is_lending;
@@ -41,6 +43,7 @@ struct rpc {
     struct core *core;
     int64_t started;
     uv_poll_t listener_poll;
+    uv_idle_t after_yield;
     int listener, spare_file;
     TAILQ_HEAD(, connection) connections, turns;
     size_t connection_count, inbox_bytes;

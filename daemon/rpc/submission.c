@@ -201,6 +201,8 @@ void submission_start(struct submission *self, struct call *call, enum submissio
         call_fail_job(call, &failure, kind == SUBMIT_ONE ? -1 : culprit);
         return;
     }
+    /* Shared fields make a batch far larger than its line. */
+    call_add_weight(call, batch->bytes);
     TAILQ_INSERT_TAIL(&call->connection->submissions, self, link);
     self->is_in_line = true;
     if (TAILQ_FIRST(&call->connection->submissions) == self)

@@ -41,6 +41,7 @@ static void read_dependencies(struct db *db, struct job_record *record)
         bool on_any_end = sqlite3_column_int(rows, 1);
         id_set_add(on_any_end ? &spec->after_any.ids : &spec->after.ids,
                    sqlite3_column_int64(rows, 0));
+        record->bytes += sizeof(int64_t);
         GIVE(spec, on_any_end ? SPEC_AFTER_ANY : SPEC_AFTER);
     }
 }
@@ -78,6 +79,8 @@ void db_job_read(struct db *db, int64_t id, int64_t attempt, enum read_parts par
     GIVE(&record->spec, SPEC_PRIORITY);
     if (parts & READ_ENVIRONMENT)
         record->environment = environment_load(db, sqlite3_column_int64(row, 7));
+    if (record->environment)
+        record->bytes += record->environment->entries.size;
     if (parts & READ_DEPENDENCIES)
         read_dependencies(db, record);
 }

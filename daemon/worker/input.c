@@ -1,5 +1,6 @@
 #include "input.h"
 
+#include "tpool_limits.h"
 #include "worker.h"
 
 #include <errno.h>
@@ -10,6 +11,9 @@ void input_add(struct input *input, const struct link_order *order)
     int64_t known = input->taken + (int64_t)input->pending.size - order->offset;
     input->answer_due = true;
     if (input->ending || known < 0 || known > (int64_t)order->data.size)
+        return;
+    /* No call waits for more than this, so its senders have gone. */
+    if (input->pending.size > LIMIT_WAITING_BYTES)
         return;
     if (known < (int64_t)order->data.size)
         buffer_append(&input->pending, order->data.data + known, order->data.size - (size_t)known);

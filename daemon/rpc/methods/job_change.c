@@ -123,6 +123,9 @@ static void change_slice(struct call *call)
     struct change_call *self = (struct change_call *)call;
     const struct selection *selection = &self->selection;
     if (self->done == selection->count) {
+        /* The wait may be long. */
+        free(self->selection.jobs);
+        self->selection.jobs = NULL;
         await_rest(call);
         return;
     }

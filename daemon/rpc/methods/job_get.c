@@ -37,17 +37,28 @@ struct get_call {
     enum read_parts parts;
     struct job_record record;
     struct waiter waiter;
+    bool is_read;
 };
 
+/* A job's size is not known before it is read, so it is here that a run of large ones stops. */
 static void read_job(struct db *db, struct call *call)
 {
     struct get_call *self = (struct get_call *)call;
-    db_job_read(db, self->params.id, self->params.attempt, self->parts, &self->record);
+    self->is_read = call->connection->fetched_bytes < CALL_LARGE_WEIGHT;
+    if (self->is_read)
+        db_job_read(db, self->params.id, self->params.attempt, self->parts, &self->record);
+    call->connection->fetched_bytes += self->record.bytes;
 }
+
+static void fetch(struct call *call);
 
 static void answer(struct call *call)
 {
     struct get_call *self = (struct get_call *)call;
+    if (!self->is_read) {
+        call_defer(call, fetch);
+        return;
+    }
     struct failure failure;
     const struct job *live = core_job(call->core, self->params.id);
     if (live && live->state == JOB_RUNNING &&
@@ -125,6 +136,7 @@ static void release(struct call *call)
 {
     struct get_call *self = (struct get_call *)call;
     waiter_clear(call->rpc, &self->waiter);
+    call->connection->fetched_bytes -= self->record.bytes;
     job_record_free(&self->record);
 }
 

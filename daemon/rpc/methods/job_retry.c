@@ -225,4 +225,5 @@ const struct method method_job_retry = {
     .records = {SELECTION_RECORD, RECORD(retry_call, params, retry_table),
                 RECORD(retry_call, submission.options, submit_options_table)},
     .release = release,
+    .has_large_reply = true,
 };

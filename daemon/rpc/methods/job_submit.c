@@ -1,5 +1,6 @@
 #include "methods.h"
 #include "submission.h"
+#include "tpool_limits.h"
 
 struct many_params {
     uint64_t given;
@@ -77,6 +78,17 @@ static bool stage_jobs(struct submit_call *self, long *culprit, struct failure *
     return ok;
 }
 
+static bool may_stay_staged(const struct submit_call *self, struct failure *failure)
+{
+    size_t bytes = self->submission.batch->bytes;
+    const struct connection *other;
+    TAILQ_FOREACH(other, &self->call.rpc->connections, link)
+        bytes += other->staged ? other->staged->bytes : 0;
+    return bytes <= LIMIT_ALL_STAGED_BYTES ||
+           fail(failure, FAILURE_LIMIT, "the staged batches of all clients may take %d MiB at most",
+                LIMIT_ALL_STAGED_BYTES >> 20);
+}
+
 static void submit_many(struct call *call)
 {
     struct submit_call *self = (struct submit_call *)call;
@@ -89,6 +101,8 @@ static void submit_many(struct call *call)
     long culprit = -1;
     if (!stage_jobs(self, &culprit, &failure)) {
         call_fail_job(call, &failure, culprit);
+    } else if (self->many.more && !may_stay_staged(self, &failure)) {
+        call_fail(call, &failure);
     } else if (self->many.more) {
         connection->staged = batch;
         self->submission.batch = NULL;

@@ -2,6 +2,7 @@
 #include "methods.h"
 #include "pool_json.h"
 #include "strlist.h"
+#include "tpool_limits.h"
 
 struct pool_params {
     uint64_t given;
@@ -143,6 +144,12 @@ void pools_untie(struct connection *connection)
     buffer_free(&connection->tied_pools);
 }
 
+static bool may_add_pool(const struct core *core, struct failure *failure)
+{
+    return HASH_COUNT(core->pools) < LIMIT_POOLS ||
+           fail(failure, FAILURE_LIMIT, "there may be %d pools at most", LIMIT_POOLS);
+}
+
 static void create(struct call *call)
 {
     struct pool_call *self = (struct pool_call *)call;
@@ -152,7 +159,8 @@ static void create(struct call *call)
     struct pool *pool = core_pool(call->core, record.name);
     struct failure failure;
     if (!(pool && record.tie && pool->record.tie && strcmp(record.tie, pool->record.tie) == 0))
-        pool = core_check_settings(call->core, record.name, &record.given, &failure)
+        pool = may_add_pool(call->core, &failure) &&
+                       core_check_settings(call->core, record.name, &record.given, &failure)
                    ? core_pool_create(call->core, &record, &failure)
                    : NULL;
     if (!pool) {
