@@ -42,38 +42,32 @@ static const struct pool_settings default_settings = {.given = UINT64_C(1) << SE
                                                       .type = POOL_FIXED};
 
 /* The settings were checked when the file was read. */
-static void create_if_missing(struct core *core, const char *name,
-                              const struct pool_settings *settings, enum pool_origin origin)
+void configure_missing_pool(struct daemon *daemon, const char *name)
 {
+    const struct pool_settings *settings = config_pool_settings(&daemon->config, name);
+    if (core_pool(daemon->core, name) || (!settings && strcmp(name, POOL_DEFAULT_NAME) != 0))
+        return;
     struct failure failure;
-    if (!core_pool(core, name))
-        core_pool_create(core,
-                         &(struct pool_record){.name = (char *)name,
-                                               .given = *settings,
-                                               .origin = origin,
-                                               .paused = settings->paused},
-                         &failure);
+    core_pool_create(daemon->core,
+                     &(struct pool_record){.name = (char *)name,
+                                           .given = settings ? *settings : default_settings,
+                                           .origin = settings ? ORIGIN_CONFIG : ORIGIN_DEFAULT,
+                                           .paused = settings && settings->paused},
+                     &failure);
 }
 
 void configure_missing_pools(void *context)
 {
     struct daemon *daemon = context;
+    configure_missing_pool(daemon, POOL_DEFAULT_NAME);
     for (size_t i = 0; i < daemon->config.pool_count; i++)
-        if (strcmp(daemon->config.pools[i].name, POOL_DEFAULT_NAME) == 0)
-            create_if_missing(daemon->core, POOL_DEFAULT_NAME, &daemon->config.pools[i].settings,
-                              ORIGIN_CONFIG);
-    create_if_missing(daemon->core, POOL_DEFAULT_NAME, &default_settings, ORIGIN_DEFAULT);
-    for (size_t i = 0; i < daemon->config.pool_count; i++)
-        create_if_missing(daemon->core, daemon->config.pools[i].name,
-                          &daemon->config.pools[i].settings, ORIGIN_CONFIG);
+        configure_missing_pool(daemon, daemon->config.pools[i].name);
 }
 
-static const struct pool_settings *settings_in(const struct config *config, const char *name)
+/* It is too late to take it back: it goes, and is then made anew. */
+static bool is_about_to_go(const struct pool *pool)
 {
-    for (size_t i = 0; i < config->pool_count; i++)
-        if (strcmp(config->pools[i].name, name) == 0)
-            return &config->pools[i].settings;
-    return NULL;
+    return pool->record.origin == ORIGIN_DROPPED && pool->record.state > POOL_SHUTDOWN;
 }
 
 static void drop_pool(struct core *core, struct pool *pool)
@@ -106,8 +100,9 @@ void configure_apply(struct daemon *daemon)
     struct failure failure;
     set_resources(daemon);
     HASH_ITER(hh, daemon->core->pools, pool, next) {
-        const struct pool_settings *settings = settings_in(&daemon->config, pool->record.name);
-        if (settings)
+        const struct pool_settings *settings =
+            config_pool_settings(&daemon->config, pool->record.name);
+        if (settings && !is_about_to_go(pool))
             core_pool_configure(daemon->core, pool, settings, ORIGIN_CONFIG, &failure);
         else if (pool->record.origin == ORIGIN_CONFIG)
             drop_pool(daemon->core, pool);

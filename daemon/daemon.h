@@ -57,6 +57,7 @@ bool restore_state(struct daemon *daemon, struct db *db, struct failure *failure
 /* configure.c */
 bool configure_load(struct daemon *daemon, struct failure *failure);
 void configure_apply(struct daemon *daemon);
+void configure_missing_pool(struct daemon *daemon, const char *name);
 void configure_missing_pools(void *context);
 bool configure_reload(void *context, struct failure *failure);
 const char *configure_path(void *context);

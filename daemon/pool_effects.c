@@ -71,9 +71,10 @@ struct tidying {
 static void tidied(void *context)
 {
     AUTO_FREE struct tidying *self = context;
+    AUTO_FREE char *name = xstrdup(self->pool->record.name);
     daemon_read_clocks(self->daemon);
     core_pool_tidied(self->daemon->core, self->pool);
-    configure_missing_pools(self->daemon);
+    configure_missing_pool(self->daemon, name);
 }
 
 static void run_terminated_hook(void *context)

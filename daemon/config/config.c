@@ -3,6 +3,7 @@
 #include "config_sections.h"
 #include "tpool_limits.h"
 
+#include <jansson.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -110,6 +111,7 @@ void config_free(struct config *config)
         buffer_free(&config->resources[i].units);
     }
     free(config->pools);
+    json_decref(config->pool_indices);
     free(config->resources);
     *config = empty_config;
 }

@@ -17,6 +17,7 @@ struct config_resource {
 struct config {
     struct config_pool *pools;
     size_t pool_count;
+    struct json_t *pool_indices; /* by name */
     struct config_resource *resources;
     size_t resource_count;
     /* `retention: {age: D, count: N}`: finished jobs past either are deleted. -1 keeps all. */
@@ -28,4 +29,6 @@ struct config {
  * to a pool of the file or to the default one. A failure names the file, line and key, and leaves
  * `config` empty. */
 bool config_load(const char *path, int64_t cpus, struct config *config, struct failure *failure);
+/* NULL where the file does not name that pool. */
+const struct pool_settings *config_pool_settings(const struct config *config, const char *name);
 void config_free(struct config *config);

@@ -97,7 +97,8 @@ bool config_read_pools(const struct yaml_value *section, int64_t cpus, struct co
 {
     if (!section || section->count == 0)
         return true;
-    json_auto_t *counts = json_object(), *indices = json_object();
+    json_auto_t *counts = json_object();
+    json_t *indices = config->pool_indices = json_object();
     for (size_t i = 0; i < config->resource_count; i++)
         json_object_set_new(counts, config->resources[i].name,
                             json_integer(config->resources[i].count));
@@ -110,4 +111,10 @@ bool config_read_pools(const struct yaml_value *section, int64_t cpus, struct co
         if (!read_pool(&reader, i, &config->pools[config->pool_count++], failure))
             return false;
     return check_cycles(&reader, failure);
+}
+
+const struct pool_settings *config_pool_settings(const struct config *config, const char *name)
+{
+    const json_t *index = json_object_get(config->pool_indices, name);
+    return index ? &config->pools[json_integer_value(index)].settings : NULL;
 }

@@ -136,6 +136,17 @@ def test_a_pool_put_back_in_the_file_takes_jobs_again(instance, pool, drained):
     assert instance.wait(pool.enqueue(["true"]))["state"] == "succeeded"
 
 
+def test_a_pool_put_back_while_its_last_hook_runs_takes_jobs_again(tpool):
+    hook = tpool.gate()
+    pool = Pool(tpool, "config", on_terminated=" ".join(hook.command()))
+    reload(tpool)
+    hook.wait_arrived()
+    reload(tpool, p=dict(size=2))
+    hook.release()
+    wait_until(lambda: pool["state"] == "running", "the pool to run again")
+    assert tpool.wait(pool.enqueue(["true"]))["state"] == "succeeded"
+
+
 def test_the_default_pool_outlives_its_entry(instance):
     instance.start(config=config_text(default=dict(size=77)))
     assert instance.pool()["max"] == 77
