@@ -6,14 +6,26 @@
 #include <inttypes.h>
 #include <sys/param.h>
 
+static const char *way_to_reopen(const struct pool *pool)
+{
+    static const char *const ways[] = {
+        [ORIGIN_DEFAULT] = "; 'tpctl pool remove' makes it anew",
+        [ORIGIN_CONFIG] = "; 'tpctl pool remove' makes it anew",
+        [ORIGIN_CLIENT] = "; remove it, and create it anew",
+        [ORIGIN_TIED] = "",
+        [ORIGIN_DROPPED] = ", since the config file no longer names it",
+    };
+    return ways[pool->record.origin];
+}
+
 bool core_check_open(const struct core *core, const struct pool *pool, struct failure *failure)
 {
     if (core->draining)
         return fail(failure, FAILURE_SHUT_DOWN,
                     "the daemon is shutting down and takes no new jobs");
     if (pool->record.state != POOL_RUNNING)
-        return fail(failure, FAILURE_SHUT_DOWN, "pool '%s' is shut down and takes no new jobs",
-                    pool->record.name);
+        return fail(failure, FAILURE_SHUT_DOWN, "pool '%s' is shut down and takes no new jobs%s",
+                    pool->record.name, way_to_reopen(pool));
     return true;
 }
 

@@ -9,7 +9,7 @@ struct core *core_new(const struct core_effects *effects, void *host, int64_t cp
                           .cpus = cpus,
                           .boot = boot,
                           .next_id = next_id,
-                          .recovering = true};
+                          .holds = 1};
     TAILQ_INIT(&core->touched);
     return core;
 }
@@ -86,7 +86,7 @@ void pool_touch(struct core *core, struct pool *pool)
 
 void core_settle(struct core *core)
 {
-    for (struct pool *pool; !core->recovering && (pool = TAILQ_FIRST(&core->touched));) {
+    for (struct pool *pool; !core->holds && (pool = TAILQ_FIRST(&core->touched));) {
         TAILQ_REMOVE(&core->touched, pool, touched_link);
         pool->touched = false;
         recovery_resolve_doubts(core, pool);
@@ -97,17 +97,17 @@ void core_settle(struct core *core)
 
 void core_drain(struct core *core, bool now)
 {
-    bool was_recovering = core->recovering;
-    core->draining = core->recovering = true;
+    core->draining = true;
+    core->holds++;
     for (struct pool *pool = core->pools; now && pool; pool = pool->hh.next)
         pool_cancel_jobs(core, pool, false, "the daemon was shut down", NULL);
-    core->recovering = was_recovering;
+    core->holds--;
     core_settle(core);
 }
 
 void core_halt(struct core *core)
 {
-    core->recovering = true;
+    core->holds++;
     for (struct pool *pool = core->pools; pool; pool = pool->hh.next) {
         struct job *job, *next;
         TAILQ_FOREACH_SAFE(job, &pool->busy, link, next) {

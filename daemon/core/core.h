@@ -39,7 +39,7 @@ struct core_effects {
     const void *lost_report;
 };
 
-/* It starts out recovering: nothing is dispatched until core_recovered. */
+/* Nothing is dispatched until core_recovered. */
 struct core *core_new(const struct core_effects *effects, void *host, int64_t cpus, int64_t boot,
                       int64_t next_id);
 void core_free(struct core *core);
@@ -49,7 +49,8 @@ int64_t core_next_timer(struct core *core, enum core_clock clock);
 void core_run_timers(struct core *core);
 struct job *core_job(const struct core *core, int64_t id);
 struct pool *core_pool(const struct core *core, const char *name);
-/* Refuses new jobs from now on, and lets no timed job become due. `now` cancels every job. */
+/* Refuses new jobs from now on, and lets no timed job become due unless a running job is waiting
+ * for jobs. `now` cancels every job. */
 void core_drain(struct core *core, bool now);
 /* Before the daemon leaves: withdraws every unused mark and starts nothing more. */
 void core_halt(struct core *core);
@@ -147,7 +148,8 @@ bool core_job_hold(struct core *core, struct job *job, bool held);
 bool core_job_move(struct core *core, struct job *job, struct pool *pool, int32_t priority);
 /* Whether a running job may wait for a job of this pool. */
 bool core_check_await(const struct job *waiter, const struct pool *pool, struct failure *failure);
-/* A running job waits for `awaited`, and lends it its place if they share a pool. */
+/* A running job waits for `awaited`, and lends its place to that or to what that depends on,
+ * where they share a pool. */
 bool core_job_await(struct core *core, struct job *waiter, const struct job *awaited,
                     struct failure *failure);
 /* Counts the clients inside a running job that wait; the loan ends with the last. */

@@ -5,7 +5,7 @@
 
 bool dispatch_is_open(const struct core *core, const struct pool *pool)
 {
-    return !core->recovering && !pool->record.paused;
+    return !core->holds && !pool->record.paused;
 }
 
 void dispatch_start(struct core *core, struct job *job)

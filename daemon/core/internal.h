@@ -17,9 +17,13 @@ struct job_run *job_run(struct job *job);
 void job_drop_run(struct core *core, struct job *job);
 /* The one setter of a job's phase; `in_front` is for a queued job that had its turn already. */
 void job_enter(struct core *core, struct job *job, enum job_phase phase, bool in_front);
+/* Of a job that has a run. The cancel of one job is not stored, but that of its whole pool is. */
+bool job_is_cancelled(const struct job *job);
 bool job_must_wait(const struct core *core, const struct job *job);
 /* To the waiting list or the queue, whichever is right now. */
 void job_line_up(struct core *core, struct job *job, bool in_front);
+/* Queues the jobs that only draining has kept waiting, and that it no longer does. */
+void jobs_queue_kept(struct core *core);
 /* Ends it, and skips all that needed it to succeed. */
 void job_finish(struct core *core, struct job *job, enum job_state outcome, const char *reason,
                 const void *report);
@@ -101,6 +105,7 @@ void pool_free(struct core *core, struct pool *pool);
 
 /* loan.c */
 void loans_lend(struct core *core, struct pool *pool);
+bool loans_have_waiter(const struct core *core);
 void loan_end(struct job *lender);
 
 /* recovery.c */

@@ -139,13 +139,24 @@ bool core_plan_waits(const struct core *core, const struct job_plan *plan)
     return plan && (plan->held || is_early(core, plan));
 }
 
+bool job_is_cancelled(const struct job *job)
+{
+    return job->run->cancelled || job->pool->record.state == POOL_STOP;
+}
+
+/* A running job that waits for jobs may need this one, and the daemon waits for the running. */
+static bool is_kept_by_draining(const struct core *core, const struct job *job)
+{
+    bool is_timed = job->phase == PHASE_WAITING && job->extra->plan.due[WALL];
+    return core->draining && (job_is_periodic(job) || (is_timed && !loans_have_waiter(core)));
+}
+
 bool job_must_wait(const struct core *core, const struct job *job)
 {
     if (!job->extra)
         return false;
     return job->extra->blockers || core_plan_waits(core, &job->extra->plan) ||
-           (core->draining &&
-            (job_is_periodic(job) || (job->phase == PHASE_WAITING && job->extra->plan.due[WALL])));
+           is_kept_by_draining(core, job);
 }
 
 void job_line_up(struct core *core, struct job *job, bool in_front)
@@ -159,6 +170,18 @@ void job_line_up(struct core *core, struct job *job, bool in_front)
     if (is_early(core, plan))
         timer_arm(&core->timers, &job->extra->due_timer, job_plan_clock(plan),
                   plan->due[job_plan_clock(plan)]);
+    else
+        core->kept_due_jobs |= core->draining;
+}
+
+void jobs_queue_kept(struct core *core)
+{
+    struct job *job, *next;
+    for (struct pool *pool = core->pools; core->kept_due_jobs && pool; pool = pool->hh.next)
+        TAILQ_FOREACH_SAFE(job, &pool->waiting, link, next)
+            if (!job_must_wait(core, job))
+                job_line_up(core, job, false);
+    core->kept_due_jobs = false;
 }
 
 void job_finish_alone(struct core *core, struct job *job, enum job_state outcome,
@@ -224,7 +247,7 @@ void job_attempt_over(struct core *core, struct job *job, enum job_state state, 
                       const void *report)
 {
     int64_t attempts = job_attempts_ended(job) + 1;
-    bool cancelled = job->run->cancelled || state == JOB_CANCELLED, again = false;
+    bool cancelled = job_is_cancelled(job) || state == JOB_CANCELLED, again = false;
     if (!job_is_periodic(job)) {
         again = state != JOB_SUCCEEDED && !cancelled && plan_retry(core, job, attempts);
     } else if (state != JOB_CANCELLED && (state == JOB_SUCCEEDED || job_plan(job)->keep_going)) {

@@ -30,6 +30,16 @@ void loan_end(struct job *lender)
     lender->run->loan = NULL;
 }
 
+bool loans_have_waiter(const struct core *core)
+{
+    const struct loan *loan;
+    for (const struct pool *pool = core->pools; pool; pool = pool->hh.next)
+        LIST_FOREACH(loan, &pool->loans, link)
+            if (loan->waits > 0)
+                return true;
+    return false;
+}
+
 void core_job_count_waits(struct job *waiter, int change)
 {
     struct loan *loan = loan_of(waiter);
@@ -51,21 +61,34 @@ bool core_check_await(const struct job *waiter, const struct pool *pool, struct 
         waiter->id, pool->record.name);
 }
 
+static bool is_blocked(const struct job *job)
+{
+    return job && job->phase == PHASE_WAITING && job->extra->blockers;
+}
+
+static void note_awaited(struct core *core, struct job *waiter, const struct job *awaited)
+{
+    struct loan *loan = loan_of(waiter);
+    if (loan->first_range == loan->awaited.count)
+        loan->first_range = loan->awaited.count = 0;
+    id_set_add(&loan->awaited, awaited->id);
+    pool_touch(core, waiter->pool);
+}
+
 bool core_job_await(struct core *core, struct job *waiter, const struct job *awaited,
                     struct failure *failure)
 {
     if (awaited == waiter)
         return fail(failure, FAILURE_CONFLICT, "job %" PRId64 " cannot wait for itself",
                     waiter->id);
-    if (awaited->pool != waiter->pool || awaited->phase == PHASE_ENDING)
+    if (awaited->phase == PHASE_ENDING)
         return true;
     if (!core_check_await(waiter, awaited->pool, failure))
         return false;
-    struct loan *loan = loan_of(waiter);
-    if (loan->first_range == loan->awaited.count)
-        loan->first_range = loan->awaited.count = 0;
-    id_set_add(&loan->awaited, awaited->id);
-    pool_touch(core, waiter->pool);
+    if (awaited->pool == waiter->pool ||
+        (is_blocked(awaited) && waiter->pool->settings.type != POOL_SINGLE))
+        note_awaited(core, waiter, awaited);
+    jobs_queue_kept(core);
     core_settle(core);
     return true;
 }
@@ -81,23 +104,41 @@ static void forget_ended(const struct core *core, struct loan *loan)
     }
 }
 
-/* An awaited job or else, as what an awaited job depends on may be anywhere, the pool's next. */
-static struct job *find_borrower(const struct core *core, const struct loan *loan)
+struct search {
+    const struct pool *pool;
+    int left;
+    const struct job *blocked[MOST_CANDIDATES];
+    size_t blocked_count;
+};
+
+/* A queued job of the pool among `ids`. Notes those that wait for other jobs. */
+static struct job *search_among(const struct core *core, struct search *search,
+                                const struct id_set *ids, size_t first_range)
 {
-    struct pool *pool = loan->lender->pool;
-    bool has_blocked = false;
-    int left = MOST_CANDIDATES;
-    for (size_t i = loan->first_range; i < loan->awaited.count && left > 0; i++) {
-        for (int64_t id = loan->awaited.ranges[i].first;
-             id <= loan->awaited.ranges[i].last && left-- > 0; id++) {
+    for (size_t i = first_range; i < ids->count && search->left; i++) {
+        for (int64_t id = ids->ranges[i].first; id <= ids->ranges[i].last && search->left; id++) {
             struct job *job = core_job(core, id);
-            if (job && job->pool == pool && job->phase == PHASE_QUEUED && !job->guest)
+            search->left--;
+            if (job && job->pool == search->pool && job->phase == PHASE_QUEUED && !job->guest)
                 return job;
-            has_blocked |= job && job->extra && job->extra->blockers;
+            if (is_blocked(job))
+                search->blocked[search->blocked_count++] = job;
         }
     }
-    struct job *next;
-    return has_blocked && core_pool_next_queued(pool, &next, 1) && !next->guest ? next : NULL;
+    return NULL;
+}
+
+/* An awaited job or one that it depends on. Where those are too many to look at, the pool's next.
+ */
+static struct job *find_borrower(const struct core *core, const struct loan *loan)
+{
+    struct search search = {loan->lender->pool, MOST_CANDIDATES};
+    struct job *job = search_among(core, &search, &loan->awaited, loan->first_range);
+    for (size_t i = 0; !job && i < search.blocked_count; i++)
+        job = search_among(core, &search, &search.blocked[i]->extra->after, 0);
+    if (job || search.left || !search.blocked_count)
+        return job;
+    return core_pool_next_queued(search.pool, &job, 1) && !job->guest ? job : NULL;
 }
 
 void loans_lend(struct core *core, struct pool *pool)

@@ -196,7 +196,9 @@ struct core {
     size_t starved_count;
     int64_t workers;  /* of all pools, guests too */
     int64_t underway; /* jobs that are assigned, running or ending, and pools that are tidying */
-    bool recovering, draining;
+    int holds; /* nothing is dispatched while there is one: recovery, a mass cancel, a halt */
+    bool draining;
+    bool kept_due_jobs; /* draining may have kept a job from its turn */
 };
 
 static inline struct job_plan *job_plan(const struct job *job)

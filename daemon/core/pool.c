@@ -157,7 +157,7 @@ void core_pool_pause(struct core *core, struct pool *pool, bool paused)
 int64_t core_pool_prestart(struct core *core, struct pool *pool, int64_t most)
 {
     int64_t started = 0;
-    bool wanted = !core->recovering && (pool->record.state == POOL_RUNNING || pool->queued);
+    bool wanted = !core->holds && (pool->record.state == POOL_RUNNING || pool->queued);
     for (struct worker *worker; wanted && started < most && pool->workers < pool->settings.core &&
                                 (worker = worker_spawn(core, pool, false));
          started++)
@@ -201,8 +201,7 @@ static struct id_set unfinished_jobs(const struct pool *pool)
 void pool_cancel_jobs(struct core *core, struct pool *pool, bool periodic_only, const char *reason,
                       struct id_set *unstarted)
 {
-    bool was_recovering = core->recovering;
-    core->recovering = true;
+    core->holds++;
     CLEANUP(id_set_free) struct id_set ids = unfinished_jobs(pool);
     for (size_t i = ids.count; i-- > 0;) {
         for (int64_t id = ids.ranges[i].last; id >= ids.ranges[i].first; id--) {
@@ -214,7 +213,7 @@ void pool_cancel_jobs(struct core *core, struct pool *pool, bool periodic_only, 
                 id_set_add(unstarted, id);
         }
     }
-    core->recovering = was_recovering;
+    core->holds--;
     core_settle(core);
 }
 

@@ -64,7 +64,7 @@ void core_worker_adopted(struct core *core, struct worker *worker)
         pool->largest = pool->workers;
     if (!worker->job)
         worker_rest(core, worker);
-    else if (worker->job->run->cancelled || pool->record.state == POOL_STOP)
+    else if (job_is_cancelled(worker->job))
         core_job_cancel(core, worker->job, false,
                         worker->job->run->cancelled ? worker->job->run->grace : DEFAULT_GRACE,
                         NULL);
@@ -77,7 +77,7 @@ void recovery_resolve_doubts(struct core *core, struct pool *pool)
     for (struct job *job; !pool->unsettled && (job = TAILQ_LAST(&pool->doubted, job_list));) {
         if (job->run->from_other_boot) {
             job_attempt_over(core, job, JOB_LOST, NULL, core->effects->lost_report);
-        } else if (job->run->cancelled) {
+        } else if (job_is_cancelled(job)) {
             job_finish(core, job, JOB_CANCELLED, "cancelled", NULL);
         } else {
             mark_withdraw(core, job, false);
@@ -88,7 +88,7 @@ void recovery_resolve_doubts(struct core *core, struct pool *pool)
 
 void core_recovered(struct core *core)
 {
-    core->recovering = false;
+    core->holds--;
     for (struct pool *pool = core->pools; pool; pool = pool->hh.next)
         pool_touch(core, pool);
     core_settle(core);

@@ -187,7 +187,7 @@ void core_worker_gone(struct core *core, struct worker *worker, const char *why)
     if (job || worker->proven || core->now[STEADY] - worker->since > SPAWN_PAUSE)
         owe_replacement(worker);
     worker_free(core, worker);
-    if (job && job->run->cancelled) {
+    if (job && job_is_cancelled(job)) {
         job_finish(core, job, JOB_CANCELLED, "cancelled", NULL);
     } else if (job) {
         mark_withdraw(core, job, false);

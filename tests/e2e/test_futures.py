@@ -119,3 +119,27 @@ def test_map_deadline_cancels_what_is_unfinished(tpool):
     gate = tpool.gate()
     tpool.ctl("map", "--deadline=200ms", *job_command("gate"), input=f"{gate}\n" * 3, code=123)
     assert states(tpool) == ["cancelled"] * 3 and not any(map(alive, gate.pids()))
+
+
+@pytest.mark.parametrize("parents", [1, 300])
+def test_a_job_lends_its_place_to_what_a_job_of_another_pool_depends_on(tpool, parents):
+    Pool(tpool, size=1)
+    script = f"""ids=$(tpctl map -pp --detach --range 1-{parents} true | paste -sd,)
+        tpctl run -p default --after "$ids" echo through"""
+    assert tpool.ctl("run", "-pp", "-c", script).stdout == b"through\n"
+
+
+def test_a_job_lends_its_place_to_no_job_that_it_does_not_need(tpool):
+    pool = Pool(tpool, size=1)
+    elsewhere = Pool(tpool, name="q", size=1)
+    parent = elsewhere.held()
+    child = elsewhere.enqueue(["true"], after=[parent])
+    witness = pool.enqueue(["echo", "lent"], hold=True)
+    waiter = pool.enqueue(["tpctl", "await", str(child), str(witness)], env=[
+        f"{name}={value}" for name, value in tpool.env.items()])
+    stranger = pool.held()
+    tpool.ctl("release", witness)
+    tpool.wait(witness)
+    pool.expect(queued=[stranger])
+    elsewhere.finish(parent)
+    assert tpool.wait(waiter)["stdout"] == "lent\n"

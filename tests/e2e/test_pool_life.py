@@ -1,10 +1,14 @@
 """Shutting pools down, keeping them across restarts, and pools that are tied to a client."""
 
+import contextlib
+import os
+import shutil
 import signal
+import sqlite3
 import time
 
 import pytest
-from support import alive, wait_until
+from support import alive, processes, wait_until
 from support.pools import Pool, every_way
 
 
@@ -138,3 +142,32 @@ def test_a_tied_pool_gives_its_creator_a_minute_to_come_back(tpool):
     left.expect(succeeded=jobs)
     wait_until(lambda: pool_names(tpool) == {"default", "kept"})
     assert kept["state"] == "running"
+
+
+def test_a_power_cut_during_shutdown_now_lets_no_job_be_retried(tpool):
+    pool = Pool(tpool, size=1)
+    job = pool.held(retries=1, backoff=0)
+    gate = pool.gates[job]
+    process, = gate.wait_arrived()
+    worker, = pool.worker_pids()
+    os.kill(worker, signal.SIGSTOP)
+    pool.call("shutdown", now=True)
+    tpool.kill()
+    for pid in (worker, process):
+        processes.end(pid, signal.SIGKILL)
+    # That a job began is not synced to its worker's journal.
+    shutil.rmtree(tpool.dir / "workers")
+    with contextlib.closing(sqlite3.connect(tpool.dir / "store.db")) as store, store:
+        store.execute("UPDATE instance SET boot_id = 'an earlier one'")
+    gate.release()
+    tpool.start()
+    assert tpool.wait(job)["state"] == "lost"
+    assert pool.call("await")["state"] == "terminated" and gate.jobs() == [job]
+
+
+def test_the_refusal_of_a_shut_down_default_pool_names_the_way_out(tpool):
+    tpool.ctl("pool", "shutdown", "default")
+    tpool.ctl("pool", "await", "default")
+    assert b"'tpctl pool remove'" in tpool.ctl("run", "true", code=125).stderr
+    tpool.ctl("pool", "remove", "default")
+    tpool.ctl("run", "true")

@@ -2,7 +2,8 @@
 
 import time
 
-from support import alive, job_command, program
+import pytest
+from support import alive, job_command, program, wait_until
 
 
 def test_info_describes_the_daemon(instance):
@@ -44,6 +45,22 @@ def test_shutdown_finishes_what_can_run_and_keeps_the_rest(tpool):
     tpool.start()
     assert [tpool.job(job)["state"] for job in (*runnable, held)] == ["succeeded"] * 3 + ["waiting"]
     assert tpool.pool()["state"] == "running"
+
+
+@pytest.mark.parametrize("is_due_before_the_wait", [False, True])
+def test_shutdown_runs_a_timed_job_that_a_running_job_waits_for(tpool, is_due_before_the_wait):
+    gate = tpool.gate()
+    parent = tpool.enqueue(["true"], hold=True)
+    timed = tpool.enqueue(["echo", "ran"], delay=0.3, after=[parent])
+    tpool.submit("sh", "-c", f'"$@"; tpctl await {timed} > result', "sh", *gate.command())
+    gate.wait_arrived()
+    leaving = tpool.rpc.send("daemon.shutdown")
+    tpool.call("job.release", ids=[parent])
+    if is_due_before_the_wait:
+        wait_until(lambda: tpool.job(timed)["reason"] == "the daemon is shutting down")
+    gate.release()
+    assert tpool.rpc.result(leaving) == {}
+    assert (tpool.work / "result").read_text() == "ran\n"
 
 
 def test_shutdown_now_cancels_every_unfinished_job(tpool):
