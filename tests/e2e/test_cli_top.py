@@ -1,7 +1,5 @@
 """tpctl top, in tmux."""
 
-import signal
-
 import pytest
 
 from support import alive, job_command, program, wait_until
@@ -9,7 +7,9 @@ from support.tmux import Tmux
 
 
 def top(tpool, *args, **options):
-    return Tmux(tpool, program("tpctl"), "top", *args, **options)
+    """A shell tells the exit code, since tmux does not always learn it."""
+    return Tmux(tpool, "sh", "-c", 'trap : INT; tpctl top "$@"; echo "exit $?"; read -r _', "sh",
+                *args, **options)
 
 
 def test_it_shows_pools_jobs_and_output_at_any_size(instance):
@@ -32,7 +32,7 @@ def test_it_shows_pools_jobs_and_output_at_any_size(instance):
     terminal.wait_for(r"job 2 succeeded.*\nsecond$")
     terminal.wait_for(r"^train .* 0\.[1-9].*▇|^train .* [12]\.\d.*▇")
     terminal.press("q")
-    assert terminal.wait_exit() == "0"
+    terminal.wait_for("^exit 0$")
 
 
 def test_keys_cancel_and_retry_the_chosen_job_after_a_question(tpool):
@@ -85,7 +85,7 @@ def test_it_outlasts_a_shutdown_without_undoing_it(tpool):
     tpool.ctl("run", "echo", "back")
     terminal.wait_for("^back$")
     terminal.press("C-c")
-    assert terminal.wait_exit() == str(signal.SIGINT.value)
+    terminal.wait_for("^exit 130$")
 
 
 def test_it_leaves_with_its_terminal_though_hang_ups_are_ignored(tpool):

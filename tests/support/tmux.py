@@ -1,8 +1,6 @@
 """A real terminal for programs that draw on one."""
 
-import contextlib
 import re
-from typing import Iterator
 
 from .instance import Instance
 from .waiting import wait_until
@@ -37,21 +35,10 @@ class Tmux:
 
     def wait_for(self, pattern: str) -> str:
         """The screen, once the regular expression is found on it."""
-        with self._showing_screen():
-            found = wait_until(lambda: re.search(pattern, self.screen(), re.MULTILINE), pattern)
-        assert found
-        return found.string
-
-    def wait_exit(self) -> str:
-        """The command's exit code, or the signal that ended it."""
-        status = "#{pane_dead_status}#{pane_dead_signal}"
-        with self._showing_screen():
-            return wait_until(lambda: self.command("display", "-p", status).strip(), "its exit")
-
-    @contextlib.contextmanager
-    def _showing_screen(self) -> Iterator[None]:
         try:
-            yield
+            found = wait_until(lambda: re.search(pattern, self.screen(), re.MULTILINE), pattern)
         except TimeoutError:
             print(self.screen())
             raise
+        assert found
+        return found.string

@@ -106,10 +106,13 @@ static void offer_verbs(struct partial partial, const char *group)
 {
     for (const struct verb *const *verb = verbs; *verb; verb++) {
         AUTO_FREE char *first = xmemdup((*verb)->name, strcspn((*verb)->name, " "));
-        if (group && verb_is_in_group(*verb, group))
-            offer(partial, (*verb)->name + strlen(group) + 1, (*verb)->summary);
-        else if (!group && (!verb_in_group(first) || verb_in_group(first) == *verb))
-            offer(partial, first, verb_in_group(first) ? "More verbs" : (*verb)->summary);
+        const char *second = strchr((*verb)->name, ' ');
+        if (group && second && strcmp(first, group) == 0)
+            offer(partial, second + 1, (*verb)->summary);
+        else if (!group && !second)
+            offer(partial, first, (*verb)->summary);
+        else if (!group && verb_in_group(first) == *verb)
+            offer(partial, first, "More verbs");
     }
 }
 
