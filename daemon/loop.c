@@ -1,10 +1,12 @@
 /* The event loop: what happens before it sleeps, what wakes it, and how it ends. */
 #include "clock.h"
 #include "daemon.h"
+#include "printable.h"
 
 #include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/timerfd.h>
 #include <unistd.h>
 
@@ -20,7 +22,8 @@ void daemon_log(const char *format, ...)
     va_start(arguments, format);
     vsnprintf(line, sizeof line, format, arguments);
     va_end(arguments);
-    fprintf(stderr, "tpoold: %s\n", line);
+    AUTO_FREE char *shown = text_printable(line, strlen(line));
+    fprintf(stderr, "tpoold: %s\n", shown);
 }
 
 void daemon_read_clocks(struct daemon *daemon)

@@ -1,10 +1,12 @@
 #include "daemon.h"
 #include "detach.h"
+#include "printable.h"
 
 #include <fcntl.h>
 #include <getopt.h>
 #include <signal.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -71,13 +73,17 @@ static struct options read_options(int argc, char **argv)
         {"version", no_argument, NULL, 'V'},
         {0},
     };
-    for (int letter; (letter = getopt_long(argc, argv, "h", known, NULL)) != -1;) {
+    for (int letter; (letter = getopt_long(argc, argv, ":h", known, NULL)) != -1;) {
         if (letter == 'c') {
             options.config = optarg;
         } else if (letter == 'h' || letter == 'V') {
             fputs(letter == 'h' ? usage : "tpoold " TPOOL_VERSION "\n", stdout);
             exit(EXIT_SUCCESS);
         } else if (letter) {
+            bool is_short = letter == '?' && optopt > ' ';
+            daemon_log(letter == ':' ? "'%s' needs a value"
+                                     : "unknown option '%s'; see 'tpoold --help'",
+                       is_short ? (char[]){'-', (char)optopt, '\0'} : argv[optind - 1]);
             exit(EXIT_USAGE);
         }
     }
@@ -139,12 +145,13 @@ static int check(struct daemon *daemon, struct failure *failure)
         return EXIT_FAILURE;
     }
     size_t pools = daemon->config.pool_count, resources = daemon->config.resource_count;
+    const char *path = daemon->home.config ? daemon->home.config : "the usual place";
+    AUTO_FREE char *shown = text_printable(path, strlen(path));
     if (daemon->has_config_file)
-        printf("%s is valid: %zu pool%s, %zu resource%s\n", daemon->home.config, pools,
-               pools == 1 ? "" : "s", resources, resources == 1 ? "" : "s");
+        printf("%s is valid: %zu pool%s, %zu resource%s\n", shown, pools, pools == 1 ? "" : "s",
+               resources, resources == 1 ? "" : "s");
     else
-        printf("there is no config file at %s, so the defaults apply\n",
-               daemon->home.config ? daemon->home.config : "the usual place");
+        printf("there is no config file at %s, so the defaults apply\n", shown);
     return EXIT_SUCCESS;
 }
 

@@ -15,6 +15,7 @@ proto = declare_dependency(
     'job_state.c',
     'need.c',
     'pool_settings.c',
+    'printable.c',
     'quantity.c',
     'selector.c',
     'strlist.c',

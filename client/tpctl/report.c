@@ -61,12 +61,12 @@ void die_of_signal(int number)
 
 void report_json(const json_t *value)
 {
-    static int to_terminal = -1;
-    if (to_terminal < 0)
-        to_terminal = isatty(STDOUT_FILENO);
-    /* JSON escapes only the lower control characters. */
-    AUTO_FREE char *line =
-        json_dumps(value, JSON_LINE_FLAGS | (to_terminal ? JSON_ENSURE_ASCII : 0));
+    AUTO_FREE char *line = json_dumps(value, JSON_LINE_FLAGS);
+    /* JSON escapes only the lower control characters, and a pipe may end at a terminal too. */
+    if (line && !is_printable(line, strlen(line))) {
+        free(line);
+        line = json_dumps(value, JSON_LINE_FLAGS | JSON_ENSURE_ASCII);
+    }
     if (!line)
         out_of_memory();
     sink_write(STDOUT_FILENO, line, strlen(line));

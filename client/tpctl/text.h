@@ -1,11 +1,11 @@
 /* Users' bytes as text for a terminal. Each result is the caller's to free. */
 #pragma once
 
+#include "printable.h"
+
 #include <jansson.h>
 #include <stdint.h>
 
-/* Control characters and what is not UTF-8 become escapes such as \n and \x1b. */
-char *text_printable(const char *data, size_t size);
 /* Any JSON value, with bytes decoded and a list's items parted by blanks; "" for null or NULL. */
 char *text_of(const json_t *value);
 /* A list of arguments, quoted so that a shell would read the same list back. */
