@@ -119,5 +119,7 @@ bool configure_reload(void *context, struct failure *failure)
     configure_apply(daemon);
     home_remember_config(&daemon->home, daemon->has_config_file);
     retention_check_soon(daemon);
+    service_log_event("reloaded %s",
+                      daemon->has_config_file ? daemon->home.config : "the defaults");
     return true;
 }

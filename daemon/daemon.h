@@ -3,8 +3,10 @@
 #pragma once
 
 #include "config.h"
+#include "delegation.h"
 #include "home.h"
 #include "rpc.h"
+#include "service.h"
 #include "workers.h"
 
 struct alarm {
@@ -16,6 +18,8 @@ struct alarm {
 struct daemon {
     uv_loop_t *loop;
     struct home home;
+    struct service service;
+    struct delegation delegation;
     struct db_instance instance;
     struct config config;
     int64_t cpus;

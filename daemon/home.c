@@ -169,6 +169,8 @@ bool home_lock(struct home *home, struct failure *failure)
 /* Under another name first, so that the socket that a crash left is never simply missing. */
 bool home_listen(struct home *home, struct failure *failure)
 {
+    if (home->is_activated)
+        return true;
     struct sockaddr_un address = {AF_UNIX, INSTANCE_SOCKET ".new"};
     unlink(address.sun_path);
     home->listener = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
@@ -181,5 +183,6 @@ bool home_listen(struct home *home, struct failure *failure)
 
 void home_leave(struct home *home)
 {
-    unlink(INSTANCE_SOCKET);
+    if (!home->is_activated)
+        unlink(INSTANCE_SOCKET);
 }

@@ -9,6 +9,7 @@ struct home {
     char directory[PATH_MAX]; /* absolute */
     char *config;             /* absolute; NULL where there is no place for one */
     bool config_is_optional;
+    bool is_activated; /* the listener is systemd's, and so is its name */
     int lock, listener;
 };
 

@@ -29,6 +29,7 @@ static bool is_gone(const char *name)
 static bool listen_again(struct daemon *daemon, struct failure *failure)
 {
     int old = daemon->home.listener;
+    daemon->home.is_activated = false;
     bool listens = home_listen(&daemon->home, failure);
     if (listens)
         rpc_replace_listener(daemon->rpc, daemon->home.listener);

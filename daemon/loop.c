@@ -23,7 +23,7 @@ void daemon_log(const char *format, ...)
     vsnprintf(line, sizeof line, format, arguments);
     va_end(arguments);
     AUTO_FREE char *shown = text_printable(line, strlen(line));
-    fprintf(stderr, "tpoold: %s\n", shown);
+    service_log_trouble(shown);
 }
 
 void daemon_read_clocks(struct daemon *daemon)
@@ -33,6 +33,7 @@ void daemon_read_clocks(struct daemon *daemon)
 
 static _Noreturn void leave(struct daemon *daemon, bool drained)
 {
+    service_stopping(daemon->core);
     home_leave(&daemon->home);
     daemon_read_clocks(daemon);
     core_halt(daemon->core);
@@ -92,6 +93,7 @@ static void take_turn(uv_prepare_t *turn)
     struct daemon *daemon = turn->data;
     rpc_turn(daemon->rpc);
     store_flush(daemon->store);
+    service_turn(&daemon->service, daemon->core);
     for (enum core_clock clock = 0; clock < CLOCK_COUNT; clock++)
         set_alarm(&daemon->alarms[clock], core_next_timer(daemon->core, clock));
     if (!daemon->core->draining || daemon->core->underway)
@@ -139,6 +141,7 @@ static void serve(uv_timer_t *timer)
     rpc_listen(daemon->rpc, daemon->home.listener);
     home_watch_start(daemon);
     retention_check_soon(daemon);
+    service_ready(&daemon->service, daemon->loop, daemon->core);
 }
 
 void loop_worker_settled(struct daemon *daemon)

@@ -1,5 +1,6 @@
 #include "daemon.h"
 #include "detach.h"
+#include "handover.h"
 #include "printable.h"
 
 #include <fcntl.h>
@@ -21,6 +22,8 @@ static const char usage[] =
     "  --config FILE  read pools and resources from FILE\n"
     "  --check        check the config file and exit\n"
     "  --detach       go into the background, with the config file that was last used\n"
+    "  --stop         make the running daemon leave, and wait until it has\n"
+    "  --cgroup PATH  keep workers and jobs in this delegated cgroup, which lets jobs have limits\n"
     "  --take-over    accept unfinished jobs that another host left in the instance folder\n"
     "  --help, --version\n"
     "\n"
@@ -28,8 +31,8 @@ static const char usage[] =
     "SIGTERM makes it leave at once, with queues kept and running jobs going on. SIGHUP reloads.\n";
 
 struct options {
-    const char *config;
-    int check, detach, take_over;
+    const char *config, *cgroup;
+    int stop, check, detach, take_over;
 };
 
 static const struct core_effects effects = {
@@ -66,6 +69,8 @@ static struct options read_options(int argc, char **argv)
     struct options options = {0};
     const struct option known[] = {
         {"config", required_argument, NULL, 'c'},
+        {"cgroup", required_argument, NULL, 'C'},
+        {"stop", no_argument, &options.stop, 1},
         {"check", no_argument, &options.check, 1},
         {"detach", no_argument, &options.detach, 1},
         {"take-over", no_argument, &options.take_over, 1},
@@ -76,6 +81,8 @@ static struct options read_options(int argc, char **argv)
     for (int letter; (letter = getopt_long(argc, argv, ":h", known, NULL)) != -1;) {
         if (letter == 'c') {
             options.config = optarg;
+        } else if (letter == 'C') {
+            options.cgroup = optarg;
         } else if (letter == 'h' || letter == 'V') {
             fputs(letter == 'h' ? usage : "tpoold " TPOOL_VERSION "\n", stdout);
             exit(EXIT_SUCCESS);
@@ -111,6 +118,25 @@ static uint64_t reset_process(void)
     return files.rlim_cur;
 }
 
+/* An enabled unit takes the place of a daemon in the background. FAILURE_FULL where it has. */
+static bool make_way(struct daemon *daemon, const struct options *options, struct failure *failure)
+{
+    struct home *home = &daemon->home;
+    bool taken = false;
+    if (!service_take_listener(&home->listener, failure))
+        return false;
+    home->is_activated = home->listener >= 0;
+    if (home->is_activated)
+        return true;
+    if (options->detach && !handover_to_unit(home->directory, &taken, failure)) {
+        /* The usual cause, and then a better message. */
+        configure_load(daemon, failure);
+        return false;
+    }
+    return taken ? fail(failure, FAILURE_FULL, "tpoold.service has been started")
+                 : handover_check_socket(home->directory, failure);
+}
+
 static bool start(struct daemon *daemon, const struct options *options, struct failure *failure)
 {
     struct workers_setup workers = {.directory = daemon->home.directory,
@@ -118,9 +144,11 @@ static bool start(struct daemon *daemon, const struct options *options, struct f
                                     .open_files = reset_process(),
                                     .events = &daemon_worker_events,
                                     .context = daemon};
-    if ((options->detach && !detach_begin(failure)) || !home_enter(&daemon->home, failure) ||
-        !configure_load(daemon, failure))
+    if (!make_way(daemon, options, failure) || (options->detach && !detach_begin(failure)) ||
+        !home_enter(&daemon->home, failure) || !configure_load(daemon, failure) ||
+        !delegation_open(&daemon->delegation, options->cgroup, failure))
         return false;
+    workers.cgroup = daemon->delegation.root;
     struct db *db = db_open(options->take_over, &daemon->instance, failure);
     if (!db)
         return fail_within(failure, "cannot use %s", daemon->home.directory);
@@ -131,6 +159,8 @@ static bool start(struct daemon *daemon, const struct options *options, struct f
     daemon->store = store_start(daemon->loop, db);
     daemon->core =
         core_new(&effects, daemon, daemon->cpus, daemon->instance.boot, daemon->instance.next_job);
+    daemon->core->no_memory_limit = daemon->delegation.no_memory;
+    daemon->core->no_cpu_limit = daemon->delegation.no_cpus;
     daemon->rpc =
         rpc_new(&(struct rpc_setup){daemon->loop, daemon->core, daemon->store,
                                     daemon->home.directory, daemon->instance.id, &host, daemon});
@@ -164,7 +194,9 @@ int main(int argc, char **argv)
     if (home_choose_config(&daemon.home, options.config, options.detach, &failure)) {
         if (options.check)
             return check(&daemon, &failure);
-        if (start(&daemon, &options, &failure)) {
+        if (options.stop && handover_stop_daemon(daemon.home.directory, &failure))
+            return EXIT_SUCCESS;
+        if (!options.stop && start(&daemon, &options, &failure)) {
             home_remember_config(&daemon.home, daemon.has_config_file);
             if (options.detach)
                 detach_finish();
@@ -175,5 +207,10 @@ int main(int argc, char **argv)
     if (options.detach && failure.kind == FAILURE_FULL)
         return EXIT_SUCCESS;
     daemon_log("%s", failure.message);
+    if (daemon.home.is_activated) {
+        fail_within(&failure, "cannot start the daemon");
+        failure.kind = FAILURE_SYSTEM;
+        rpc_refuse_waiting(daemon.home.listener, &failure);
+    }
     return EXIT_FAILURE;
 }

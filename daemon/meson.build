@@ -10,7 +10,9 @@ subdir('workers')
 tpoold = executable(
   'tpoold',
   'configure.c',
+  'delegation.c',
   'detach.c',
+  'handover.c',
   'home.c',
   'home_watch.c',
   'job_effects.c',
@@ -19,7 +21,9 @@ tpoold = executable(
   'pool_effects.c',
   'restore.c',
   'retention.c',
+  'service.c',
   'worker_effects.c',
-  dependencies: [daemon_config, daemon_rpc, daemon_workers],
+  c_args: libsystemd.found() ? '-DHAVE_SYSTEMD' : [],
+  dependencies: [daemon_config, daemon_rpc, daemon_workers, libsystemd],
   install: true,
 )

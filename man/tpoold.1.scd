@@ -30,6 +30,13 @@ the next daemon takes their results.
 *--detach*
 	Go into the background, with the config file that was last used.
 
+*--stop*
+	Make the running daemon leave, as SIGTERM does, and wait until it has.
+
+*--cgroup* _PATH_
+	Keep workers and jobs in this delegated cgroup v2, which lets jobs have
+	*--memory* and *--cpus*. A relative _PATH_ starts at the daemon's own cgroup.
+
 *--take-over*
 	Accept unfinished jobs that another host left in the instance folder.
 
@@ -44,6 +51,18 @@ the next daemon takes their results.
 
 *SIGHUP*
 	Read the config file again. After a mistake the old config stays in force.
+
+# UNITS
+
+There is a set for each user and one for the system. Start yours with
+*systemctl --user enable --now tpoold*, and keep it past logout with
+*loginctl enable-linger*.
+
+_tpoold.service_, _tpoold.socket_
+	The daemon. Stopping or restarting it leaves running jobs alive.
+
+_tpoold-jobs.service_
+	The workers and their jobs. Stopping it ends them.
 
 # FILES
 

@@ -17,6 +17,7 @@ enum field_storage field_storage(const struct field *field)
     case FIELD_DURATION:
     case FIELD_TIME:
     case FIELD_SIZE:
+    case FIELD_DECIMAL:
     case FIELD_CHOICE:
     case FIELD_CHOICES:
         return STORED_NUMBER;

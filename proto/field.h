@@ -17,6 +17,7 @@ enum field_type {
     FIELD_DURATION, /* int64_t microseconds */
     FIELD_TIME,     /* int64_t microseconds since 1970 */
     FIELD_SIZE,     /* int64_t bytes */
+    FIELD_DECIMAL,  /* int64_t millionths */
     FIELD_CHOICE,   /* int64_t index into `choices` */
     FIELD_CHOICES,  /* int64_t with a bit for each of `choices` */
     FIELD_TEXT,     /* char *: any bytes but NUL */

@@ -1,5 +1,7 @@
 #include "job_spec.h"
 
+#include "job_limits.h"
+
 #define ROW(member, type) FIELD(job_spec, member, type)
 
 static const struct field rows[] = {
@@ -42,6 +44,10 @@ static const struct field rows[] = {
                          "SIZE", .min = 1},
     [SPEC_KILL_LEFTOVERS] = {ROW(kill_leftovers, FIELD_BOOL),
                              "end what the command leaves running"},
+    [SPEC_MEMORY] = {ROW(memory, FIELD_SIZE),
+                     "kill the job if it needs more than this (0: no limit)", "SIZE"},
+    [SPEC_CPUS] = {ROW(cpus, FIELD_DECIMAL),
+                   "slow the job down to N CPUs, as 2 or 0.5 (0: no limit)", "N"},
 };
 
 const struct field_table job_spec_table = FIELD_TABLE(job_spec, rows);
@@ -63,7 +69,7 @@ bool job_spec_check(const struct job_spec *spec, struct failure *failure)
     if (spec->keep_going && !job_spec_is_periodic(spec))
         return fail(failure, FAILURE_INVALID,
                     "'keep_going' is for jobs with 'every' or 'repeat_after'");
-    return true;
+    return job_limits_check((struct job_limits){spec->memory, spec->cpus}, failure);
 }
 
 void job_spec_free(struct job_spec *spec)

@@ -33,6 +33,8 @@ enum job_spec_row {
     SPEC_TTY,
     SPEC_MAX_OUTPUT,
     SPEC_KILL_LEFTOVERS,
+    SPEC_MEMORY,
+    SPEC_CPUS,
 };
 
 struct job_spec {
@@ -41,6 +43,7 @@ struct job_spec {
     struct job_references after, after_any;
     char *cwd, *pool, *name, *key, *data, *stdin_path;
     int64_t umask, priority, timeout, retries, backoff, delay, at, every, repeat_after, max_output;
+    int64_t memory, cpus;
     bool keep_going, hold, forget, interactive, tty, kill_leftovers;
 };
 

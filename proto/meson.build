@@ -11,6 +11,7 @@ proto = declare_dependency(
     'id_set.c',
     'instance.c',
     'instant.c',
+    'job_limits.c',
     'job_spec.c',
     'job_state.c',
     'need.c',

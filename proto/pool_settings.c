@@ -1,5 +1,6 @@
 #include "pool_settings.h"
 
+#include "job_limits.h"
 #include "need.h"
 #include "quantity.h"
 #include "tpool_limits.h"
@@ -52,6 +53,8 @@ static const struct field rows[] = {
     [SETTING_BACKOFF] = {ROW(backoff, FIELD_DURATION), "default for a job's backoff (1s)", "D"},
     [SETTING_NEED] = {ROW(need, FIELD_NEEDS), "default for a job's needs", "NAME[=N]"},
     [SETTING_ENV] = {ROW(env, FIELD_ENV), "set a variable for its jobs", "K=V"},
+    [SETTING_MEMORY] = {ROW(memory, FIELD_SIZE), "default for a job's memory limit", "SIZE"},
+    [SETTING_CPUS] = {ROW(cpus, FIELD_DECIMAL), "default for a job's CPU limit", "N"},
 };
 
 const struct field_table pool_settings_table = FIELD_TABLE(pool_settings, rows);
@@ -120,7 +123,8 @@ static bool resolve_policy(struct pool_settings *s, struct failure *failure)
 
 static bool resolve(struct pool_settings *s, int64_t cpus, struct failure *failure)
 {
-    if (!resolve_sizes(s, cpus, failure) || !resolve_policy(s, failure))
+    if (!resolve_sizes(s, cpus, failure) || !resolve_policy(s, failure) ||
+        !job_limits_check(job_limits_of_pool(s), failure))
         return false;
     set_default(s, SETTING_TYPE, POOL_CUSTOM);
     set_default(s, SETTING_QUEUE, QUEUE_UNBOUNDED);

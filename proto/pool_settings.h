@@ -51,11 +51,14 @@ enum pool_setting_row {
     SETTING_BACKOFF,
     SETTING_NEED,
     SETTING_ENV,
+    SETTING_MEMORY,
+    SETTING_CPUS,
 };
 
 struct pool_settings {
     uint64_t given;
     int64_t type, size, core, max, keep_alive, queue, nice, hook_timeout, timeout, retries, backoff;
+    int64_t memory, cpus;
     char *on_full, *on_start, *on_end, *on_terminated, *on_reject;
     struct buffer need, env;
     bool core_timeout, eager, locked, prestart, paused;

@@ -65,6 +65,13 @@ static bool take_number(const char **cursor, double *number)
     return has_digit;
 }
 
+bool decimal_parse(const char *text, double *value, struct failure *failure)
+{
+    const char *cursor = skip_blanks(text);
+    return (take_number(&cursor, value) && !*cursor) ||
+           fail(failure, FAILURE_INVALID, "'%s' is not a number such as 2 or 0.5", text);
+}
+
 /* Reads a number and its unit, and adds their product to `total`. */
 static const struct unit *take_term(const char **cursor, const struct unit *units, double *total)
 {

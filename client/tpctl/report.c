@@ -100,6 +100,8 @@ void report_field(const struct field *field, const json_t *object)
         report_fact(label, "%s", duration_format(get_time(object, field->name)).text);
     else if (json_is_number(value) && field->type == FIELD_SIZE)
         report_fact(label, "%s", size_format(json_integer_value(value)).text);
+    else if (json_is_number(value) && field->type == FIELD_DECIMAL)
+        report_fact(label, "%g", json_number_value(value));
     else
         report_value(label, value);
 }

@@ -40,6 +40,14 @@ bool core_check_job(const struct core *core, const struct pool *pool, int32_t pr
         core, plan && GIVEN(plan, PLAN_NEED) ? &plan->need : &pool->settings.need, failure);
 }
 
+bool core_check_limits(const struct core *core, struct job_limits limits, struct failure *failure)
+{
+    if (limits.memory && core->no_memory_limit)
+        return fail(failure, FAILURE_CONFLICT, "cannot limit memory: %s", core->no_memory_limit);
+    return !limits.cpus || !core->no_cpu_limit ||
+           fail(failure, FAILURE_CONFLICT, "cannot limit CPUs: %s", core->no_cpu_limit);
+}
+
 int64_t core_pool_room(const struct pool *pool)
 {
     if (pool->settings.queue == QUEUE_UNBOUNDED)

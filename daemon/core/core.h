@@ -5,6 +5,7 @@
  * marked before its submit is synced, and a dependent started before its parent's result is. */
 #pragma once
 
+#include "job_limits.h"
 #include "model.h"
 #include "quantity.h"
 
@@ -68,6 +69,8 @@ void core_set_resources(struct core *core, const struct resource_definition *def
                         size_t count);
 /* Refuses needs that can never be met. */
 bool core_check_needs(const struct core *core, const struct buffer *needs, struct failure *failure);
+/* Refuses limits that the host cannot set. */
+bool core_check_limits(const struct core *core, struct job_limits limits, struct failure *failure);
 
 /* Pools */
 

@@ -198,7 +198,8 @@ struct core {
     int64_t underway; /* jobs that are assigned, running or ending, and pools that are tidying */
     int holds; /* nothing is dispatched while there is one: recovery, a mass cancel, a halt */
     bool draining;
-    bool kept_due_jobs; /* draining may have kept a job from its turn */
+    bool kept_due_jobs;                         /* draining may have kept a job from its turn */
+    const char *no_memory_limit, *no_cpu_limit; /* the host's reasons, where it can set none */
 };
 
 static inline struct job_plan *job_plan(const struct job *job)

@@ -37,6 +37,7 @@ bool core_check_settings(const struct core *core, const char *name,
     CLEANUP(pool_settings_free) struct pool_settings resolved = {0};
     return pool_settings_resolve(given, core->cpus, &resolved, failure) &&
            check_overflow(core, name, pool_settings_overflow(&resolved), failure) &&
+           core_check_limits(core, job_limits_of_pool(&resolved), failure) &&
            core_check_needs(core, &resolved.need, failure);
 }
 

@@ -25,7 +25,7 @@ static const char magic[12] = "tpooljournal";
 static const struct field rows[] = {
     {ROW(pool, FIELD_NAME)},        {ROW(number, FIELD_INT)},     {ROW(guest, FIELD_BOOL)},
     {ROW(boot_id, FIELD_TEXT)},     {ROW(salt, FIELD_INT)},       {ROW(directory, FIELD_PATH)},
-    {ROW(instance_id, FIELD_TEXT)}, {ROW(open_files, FIELD_INT)},
+    {ROW(instance_id, FIELD_TEXT)}, {ROW(open_files, FIELD_INT)}, {ROW(cgroup, FIELD_PATH)},
 };
 
 static const struct field_table header_table = FIELD_TABLE(journal_header, rows);
@@ -134,4 +134,9 @@ bool journal_load(int file, size_t limit, struct buffer *journal)
 char *journal_worker_name(const struct journal_header *header)
 {
     return xasprintf("%s-worker-%" PRId64, header->pool, header->number);
+}
+
+char *journal_stem(const struct journal_header *header)
+{
+    return xasprintf("%016" PRIx64, (uint64_t)header->salt);
 }

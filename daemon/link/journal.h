@@ -19,6 +19,7 @@ struct journal_header {
     int64_t salt;
     char *directory, *instance_id;
     int64_t open_files;
+    char *cgroup; /* the root of the instance's, or NULL */
 };
 
 /* The place of the next record, for a reader or a writer. */
@@ -51,3 +52,5 @@ bool journal_take(const struct buffer *journal, struct journal_cursor *cursor,
 bool journal_load(int file, size_t limit, struct buffer *journal);
 /* "POOL-worker-NUMBER"; the caller frees it. */
 char *journal_worker_name(const struct journal_header *header);
+/* The name of its files without their suffix; the caller frees it. */
+char *journal_stem(const struct journal_header *header);

@@ -31,6 +31,8 @@ static const struct field order_rows[] = {
     {ORDER(offset, FIELD_SIZE)},
     {ORDER(data, FIELD_BYTES)},
     {ORDER(end, FIELD_BOOL)},
+    {ORDER(pool_limits.memory, FIELD_SIZE)},
+    {ORDER(pool_limits.cpus, FIELD_DECIMAL)},
 };
 
 static const struct field report_rows[] = {

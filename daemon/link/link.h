@@ -5,6 +5,7 @@
 #pragma once
 
 #include "attempt.h"
+#include "job_limits.h"
 
 enum {
     /* Of the link and the journal. It rises only when an older reader would go wrong. */
@@ -20,6 +21,7 @@ enum {
 };
 
 #define LINK_SWEEP_FLAG "--sweep"
+#define LINK_HOLD_FLAG "--hold"
 #define LINK_HOOK_FLAG "--hook"
 
 enum order_kind {
@@ -47,6 +49,7 @@ struct link_order {
     bool has_nice;
     int64_t nice, pool_timeout, hook_timeout;
     char *on_start, *on_end;
+    struct job_limits pool_limits;
 
     int64_t grace;              /* CANCEL */
     int64_t signal;             /* SIGNAL */

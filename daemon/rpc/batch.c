@@ -112,10 +112,19 @@ bool batch_count_bytes(struct batch *batch, size_t bytes, struct failure *failur
            fail(failure, FAILURE_LIMIT, "a batch may take %d MiB at most", LIMIT_BATCH_BYTES >> 20);
 }
 
+/* A pool that is missing is refused later. */
+static bool check_limits(const struct core *core, const struct job_spec *spec,
+                         struct failure *failure)
+{
+    const struct pool *pool = core_pool(core, spec->pool ? spec->pool : POOL_DEFAULT_NAME);
+    return !pool || core_check_limits(
+                        core, job_limits_of(spec, job_limits_of_pool(&pool->settings)), failure);
+}
+
 struct batch_entry *batch_add(struct batch *batch, const struct core *core, struct job_spec *spec,
                               struct environment *environment, struct failure *failure)
 {
-    if (!job_spec_check(spec, failure))
+    if (!job_spec_check(spec, failure) || !check_limits(core, spec, failure))
         return NULL;
     if (batch->count == batch->capacity) {
         batch->capacity = batch->capacity * 2 + 1;

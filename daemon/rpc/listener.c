@@ -31,6 +31,12 @@ static void turn_away(int socket, const struct failure *failure)
     close(socket);
 }
 
+void rpc_refuse_waiting(int listener, const struct failure *failure)
+{
+    for (int socket; (socket = accept4(listener, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK)) >= 0;)
+        turn_away(socket, failure);
+}
+
 static bool may_connect(const struct rpc *rpc, int socket, struct failure *failure)
 {
     struct ucred peer;

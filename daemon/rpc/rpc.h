@@ -37,6 +37,8 @@ void rpc_listen(struct rpc *rpc, int listener);
 void rpc_replace_listener(struct rpc *rpc, int fresh);
 /* Sends every client an error that belongs to no call, and so ends all of its calls. */
 void rpc_fail_all(struct rpc *rpc, const struct failure *failure);
+/* Tells the clients that wait on a listener why no daemon will serve them. */
+void rpc_refuse_waiting(int listener, const struct failure *failure);
 /* Goes on with calls that can, and sends what is ready. Call before the loop sleeps. */
 void rpc_turn(struct rpc *rpc);
 /* Whether no client is in the middle of fetching results. */

@@ -312,7 +312,9 @@ static void settle(struct command *command)
         job->cancel_requested = false;
         job_obey_stop(worker, job, NULL);
     }
-    char *reason = tree_explain(tree);
+    char *reason = confine_explain(&job->confinement);
+    if (!reason)
+        reason = tree_explain(tree);
     job_settle(job, reason ? JOB_FAILED : JOB_SUCCEEDED, reason);
 
     struct attempt *outcome = &job->outcome;
@@ -346,6 +348,7 @@ void command_run(struct worker *worker, struct job *job)
                        .output = -1,
                        .errors = -1,
                        .umask = (mode_t)spec->umask,
+                       .cgroup = job->confinement.entry,
                        .has_nice = job->order.has_nice,
                        .nice = (int)job->order.nice},
         .timeout = GIVEN(spec, SPEC_TIMEOUT) ? spec->timeout : job->order.pool_timeout,

@@ -239,9 +239,13 @@ bool job_run_next(struct worker *worker)
     job_obey_stop(worker, job, NULL);
     if (job->order.on_start && !job_is_settled(job))
         run_on_start(worker, job);
+    struct failure failure;
+    if (!job_is_settled(job) && !confine_begin(&job->confinement, worker, job, &failure))
+        fail_unstarted(job, xstrdup(failure.message));
     bool runs = !job_is_settled(job);
     if (runs)
         command_run(worker, job);
+    confine_end(&job->confinement, worker, &job->outcome);
     job_conclude(worker, runs && job->order.on_end);
     return true;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "capture.h"
+#include "confine.h"
 #include "input.h"
 #include "job_spec.h"
 #include "worker.h"
@@ -20,6 +21,7 @@ struct job {
     int64_t seen[STREAM_COUNT]; /* NEVER where no one waits for output */
     struct input input;
 
+    struct confinement confinement;
     bool suspended;
     char *note;
     struct capture captures[STREAM_COUNT];

@@ -2,7 +2,9 @@
  *
  *   tpoold-worker NAME                           serves a daemon; NAME is only there for `ps`
  *   tpoold-worker NAME --sweep                   ends the job of a worker that died
+ *   tpoold-worker --hold                         idles, so that systemd keeps the workers' cgroup
  *   tpoold-worker --hook TIMEOUT OPEN_FILES TEXT runs one hook */
+#include "confine.h"
 #include "hook.h"
 #include "quantity.h"
 #include "sweep.h"
@@ -44,6 +46,8 @@ static bool work(bool sweeping, struct failure *failure)
     worker.name = journal_worker_name(&worker.recorder.header);
     worker.uplink.listener = LINK_LISTENER_DESCRIPTOR;
     fcntl(worker.uplink.listener, F_SETFD, FD_CLOEXEC);
+    if (!sweeping)
+        confine_worker(&worker);
     uplink_serve(&worker);
     if (sweeping)
         sweep_run(&worker, &journal);
@@ -81,6 +85,8 @@ static bool run_lone_hook(char **arguments, struct failure *failure)
 int main(int argc, char **argv)
 {
     mallopt(M_MMAP_THRESHOLD, OWN_MAPPING_BYTES);
+    while (argc == 2 && strcmp(argv[1], LINK_HOLD_FLAG) == 0)
+        pause();
     struct failure failure;
     bool done;
     if (argc == 5 && strcmp(argv[1], LINK_HOOK_FLAG) == 0)

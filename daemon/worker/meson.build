@@ -3,6 +3,7 @@ tpoold_worker = executable(
   'tpoold-worker',
   'capture.c',
   'command.c',
+  'confine.c',
   'environment.c',
   'hook.c',
   'input.c',

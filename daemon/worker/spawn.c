@@ -51,6 +51,8 @@ IN_CHILD static enum spawn_step become_program(const struct spawn *spawn)
 {
     static const sigset_t none;
     setsid();
+    if (spawn->cgroup > 0 && write(spawn->cgroup, "0", 1) != 1)
+        return SPAWN_CGROUP;
     sigprocmask(SIG_SETMASK, &none, NULL);
     umask(spawn->umask);
     if (!take_descriptors(spawn))
@@ -126,6 +128,8 @@ char *spawn_explain(const struct spawn *spawn)
 {
     const char *cause = strerror(spawn->error);
     switch (spawn->failed) {
+    case SPAWN_CGROUP:
+        return xasprintf("cannot enter the cgroup that holds its limits: %s", cause);
     case SPAWN_NICE:
         return xasprintf("cannot set its niceness to %d: %s", spawn->nice, cause);
     case SPAWN_DIRECTORY:

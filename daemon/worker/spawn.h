@@ -8,6 +8,7 @@ enum spawn_step {
     SPAWN_FINE,
     SPAWN_PROCESS,
     SPAWN_DESCRIPTORS,
+    SPAWN_CGROUP,
     SPAWN_NICE,
     SPAWN_DIRECTORY,
     SPAWN_STDIN,
@@ -25,6 +26,7 @@ struct spawn {
     int output, errors;
     bool terminal; /* `output` is one, and is to control the session */
     mode_t umask;
+    int cgroup; /* the cgroup.procs of one to join; 0 for none */
     bool has_nice;
     int nice;
 

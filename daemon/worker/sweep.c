@@ -3,6 +3,7 @@
 #include "sweep.h"
 
 #include "clock.h"
+#include "confine.h"
 #include "environment.h"
 #include "layout.h"
 #include "process_table.h"
@@ -101,10 +102,11 @@ static void kill_remains(struct worker *worker, struct traces *traces)
 {
     for (int64_t since = clock_steady();;) {
         CLEANUP(process_table_free) struct process_table table = {0};
+        bool in_cgroup = confine_kill_remains(worker);
         bool read = process_table_read(&table);
         choose(traces, &table);
         AUTO_FREE char *names = process_table_name_chosen(&table);
-        if (read && !names)
+        if (read && !names && !in_cgroup)
             return;
         PROCESS_FOREACH(process, &table)
             if (process->chosen)

@@ -19,7 +19,7 @@ struct workers {
     TAILQ_HEAD(, hook) waiting_hooks, running_hooks;
     size_t waiting_hook_count, running_hook_count;
     bool dropping_hooks;
-    uv_timer_t hook_starter;
+    uv_timer_t hook_starter, pruner;
 };
 
 struct worker_link {
@@ -43,6 +43,7 @@ struct worker_link {
     bool has_env;
     bool adopting;   /* found, and neither `adopted` nor `gone` has been told */
     bool unfinished; /* its journal ends in a job that was begun */
+    bool is_outside; /* of the instance's cgroup, as an earlier daemon's may be */
     bool retiring, left, swept;
     char *farewell; /* why it left unasked */
     bool closed;
@@ -71,3 +72,6 @@ uv_pipe_t *launch_stream(struct workers *workers, int descriptor, void *owner, u
 void launch_stream_close(uv_pipe_t *pipe);
 
 void hooks_close(struct workers *workers);
+
+void cgroups_prune_soon(struct workers *workers);
+bool cgroups_is_outside(const struct workers *workers, const struct journal_header *header);

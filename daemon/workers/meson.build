@@ -4,6 +4,7 @@ daemon_workers = declare_dependency(
   dependencies: [proto, libuv],
   link_with: static_library(
     'daemon_workers',
+    'cgroups.c',
     'hooks.c',
     'launch.c',
     'orders.c',

@@ -53,6 +53,7 @@ void worker_link_run(struct worker_link *link, const struct worker_order *order)
         .pool_env = settings->env,
         .has_nice = GIVEN(settings, SETTING_NICE),
         .nice = settings->nice,
+        .pool_limits = job_limits_of_pool(settings),
         .pool_timeout = settings->timeout,
         .hook_timeout = settings->hook_timeout,
         .on_start = settings->on_start,

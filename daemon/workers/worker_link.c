@@ -107,6 +107,9 @@ static bool take_hello(struct worker_link *link, const struct link_report *hello
     close(file);
     if (read && !link->closed && !link->retiring) {
         link->adopting = false;
+        /* It finishes the job that it has, and could give no further one its limits. */
+        if (link->is_outside)
+            worker_link_retire(link);
         events_of(link)->adopted(link->owner);
     }
     return read;
@@ -272,6 +275,7 @@ struct worker_link *worker_link_new(struct workers *workers, const char *stem,
     struct worker_link *link = xcalloc(1, sizeof *link);
     link->workers = workers;
     link->name = journal_worker_name(header);
+    link->is_outside = cgroups_is_outside(workers, header);
     link->journal_path = xasprintf(LAYOUT_WORKERS "/%s" JOURNAL_SUFFIX, stem);
     link->socket_path = xasprintf(LAYOUT_WORKERS "/%s" SOCKET_SUFFIX, stem);
     uv_timer_init(workers->setup.loop, &link->probe);
@@ -303,6 +307,7 @@ void worker_link_release(struct worker_link *link)
 {
     unlink(link->socket_path);
     unlink(link->journal_path);
+    cgroups_prune_soon(link->workers);
     worker_link_close(link);
 }
 

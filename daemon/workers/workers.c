@@ -5,7 +5,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <glob.h>
-#include <inttypes.h>
 #include <libgen.h>
 #include <stdlib.h>
 #include <string.h>
@@ -49,7 +48,9 @@ struct workers *workers_open(const struct workers_setup *setup, struct failure *
     TAILQ_INIT(&workers->waiting_hooks);
     TAILQ_INIT(&workers->running_hooks);
     uv_timer_init(setup->loop, &workers->hook_starter);
-    workers->hook_starter.data = workers;
+    uv_timer_init(setup->loop, &workers->pruner);
+    workers->hook_starter.data = workers->pruner.data = workers;
+    cgroups_prune_soon(workers);
     return workers;
 }
 
@@ -62,6 +63,12 @@ static void free_workers(uv_handle_t *hook_starter)
     free(workers);
 }
 
+static void close_last_handle(uv_handle_t *pruner)
+{
+    struct workers *workers = pruner->data;
+    uv_close((uv_handle_t *)&workers->hook_starter, free_workers);
+}
+
 void workers_close(struct workers *workers)
 {
     while (!LIST_EMPTY(&workers->links)) {
@@ -71,7 +78,7 @@ void workers_close(struct workers *workers)
         worker_link_close(link);
     }
     hooks_close(workers);
-    uv_close((uv_handle_t *)&workers->hook_starter, free_workers);
+    uv_close((uv_handle_t *)&workers->pruner, close_last_handle);
 }
 
 static bool prepare_journal(int file, const struct journal_header *header)
@@ -106,13 +113,14 @@ struct worker_link *workers_start(struct workers *workers, const struct worker_i
         .boot_id = workers->boot_id,
         .directory = (char *)workers->setup.directory,
         .instance_id = (char *)workers->setup.instance_id,
+        .cgroup = (char *)workers->setup.cgroup,
         .open_files = (int64_t)workers->setup.open_files,
     };
     if (getentropy(&header.salt, sizeof header.salt) != 0) {
         fail_errno(failure, "cannot start a worker: getentropy");
         return NULL;
     }
-    AUTO_FREE char *stem = xasprintf("%016" PRIx64, (uint64_t)header.salt);
+    AUTO_FREE char *stem = journal_stem(&header);
     struct worker_link *link = worker_link_new(workers, stem, &header);
     link->owner = owner;
     if (start_on_new_journal(link, &header, failure))

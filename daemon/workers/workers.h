@@ -72,6 +72,7 @@ struct workers_setup {
     uv_loop_t *loop;
     const char *directory;   /* the instance folder's absolute path */
     const char *instance_id; /* TPOOL_JOB_MARK is INSTANCE_ID:JOB:ATTEMPT */
+    const char *cgroup;      /* the root of the instance's, or NULL; not copied */
     uint64_t open_files;     /* the soft RLIMIT_NOFILE from before the daemon raised its own */
     const struct worker_events *events;
     void *context;

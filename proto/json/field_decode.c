@@ -8,6 +8,7 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <sys/param.h>
 
 static bool expected(const char *what, struct failure *failure)
 {
@@ -43,6 +44,19 @@ static bool read_seconds(const json_t *value, int64_t most, int64_t *microsecond
     if (scaled < 0 || scaled > (double)most)
         return fail(failure, FAILURE_INVALID, scaled < 0 ? "must not be negative" : "is too large");
     *microseconds = (int64_t)(scaled + 0.5); // NOLINT(bugprone-incorrect-roundings): never negative
+    return true;
+}
+
+static bool read_decimal(const json_t *value, int64_t *millionths, struct failure *failure)
+{
+    const char *text = plain_string(value);
+    double number = json_number_value(value);
+    if (text ? !decimal_parse(text, &number, failure) : !json_is_number(value))
+        return text ? false : expected("a number", failure);
+    if (number < 0 || number > 1e6)
+        return fail(failure, FAILURE_INVALID, number < 0 ? "must not be negative" : "is too large");
+    /* 0 often means none, which a small number must not become. */
+    *millionths = MAX((int64_t)(number * 2 * DECIMAL_ONE + 1) / 2, number > 0);
     return true;
 }
 
@@ -98,6 +112,8 @@ static bool read_quantity(const struct field *field, const json_t *value, int64_
     if (field->type == FIELD_TIME)
         return text ? instant_parse(text, clock_wall(), number, failure)
                     : read_seconds(value, 100 * DURATION_MAX, number, failure);
+    if (field->type == FIELD_DECIMAL)
+        return read_decimal(value, number, failure);
     if (field->type == FIELD_SIZE && text)
         return size_parse(text, number, failure);
     return read_integer(value, number, failure);

@@ -41,7 +41,8 @@ static json_t *jobs_to_json(const struct job_references *jobs)
 
 static json_t *number_to_json(const struct field *field, int64_t number)
 {
-    if (field->type == FIELD_DURATION || field->type == FIELD_TIME)
+    /* All three count millionths. */
+    if (field->type == FIELD_DURATION || field->type == FIELD_TIME || field->type == FIELD_DECIMAL)
         return seconds_to_json(number);
     if (field->type == FIELD_CHOICE)
         return json_string(field->choices[number]);
