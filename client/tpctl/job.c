@@ -80,13 +80,21 @@ int job_exit_code(const json_t *job)
     }
 }
 
+/* For a command that was typed as a shell would read it. */
+static const char *shell_hint(const json_t *job)
+{
+    const char *program = json_string_value(json_array_get(json_object_get(job, "argv"), 0));
+    bool was_not_found = get_flag(job, "unstarted") && get_integer(job, "exit_code") == 127;
+    return was_not_found && program && strpbrk(program, " =|;") ? " (for shell text, use -c)" : "";
+}
+
 void job_note(const json_t *job, bool with_command)
 {
     AUTO_FREE char *label = job_label(job);
     AUTO_FREE char *reason = job_reason(job);
     AUTO_FREE char *command = text_command(with_command ? json_object_get(job, "argv") : NULL);
-    note("job %" PRId64 " %s%s%s%s%.200s", get_integer(job, "id"), label, *reason ? ": " : "",
-         reason, *command ? ": " : "", command);
+    note("job %" PRId64 " %s%s%s%s%s%.200s", get_integer(job, "id"), label, *reason ? ": " : "",
+         reason, shell_hint(job), *command ? ": " : "", command);
 }
 
 int job_conclude(const json_t *job)

@@ -201,3 +201,14 @@ def test_shutdown_returns_when_the_daemon_has_left_and_starts_none(tpool):
     tpool.ctl("shutdown", "--now")
     assert not tpool.socket.exists()
     tpool.ctl("await", held, code=123)
+
+
+def test_shell_text_given_as_a_program_gets_a_hint(tpool):
+    assert b"use -c" in tpool.ctl("run", "echo hi", code=127).stderr
+    assert b"use -c" not in tpool.ctl("run", "no-such-program", code=127).stderr
+
+
+def test_log_refuses_an_attempt_that_there_has_not_been(tpool):
+    tpool.ctl("run", "echo", "once")
+    assert tpool.ctl("log", "--attempt=1", "last").stdout == b"once\n"
+    assert b"no attempt 2" in tpool.ctl("log", "--attempt=2", "last", code=125).stderr

@@ -73,6 +73,10 @@ static int run(struct invocation *call)
     struct output_reader reader = {selection_one(call->operands[0]), options->attempt,
                                    .follows = options->follow,
                                    .spans_attempts = options->follow && !options->attempt};
+    /* Only a follower waits for an attempt that is yet to come. */
+    if (options->attempt && !options->follow)
+        json_decref(session_call("job.get", json_pack("{sIsI}", "id", (json_int_t)reader.id,
+                                                      "attempt", (json_int_t)options->attempt)));
     for (int stream = 0; stream < STREAMS; stream++) {
         if (!wanted[stream])
             reader.offsets[stream] = STREAM_UNWANTED;
