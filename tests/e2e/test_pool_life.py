@@ -10,6 +10,7 @@ import time
 import pytest
 from support import alive, processes, wait_until
 from support.pools import Pool, every_way
+from support.terminal import Terminal
 
 
 def pool_names(tpool):
@@ -171,3 +172,20 @@ def test_the_refusal_of_a_shut_down_default_pool_names_the_way_out(tpool):
     assert b"'tpctl pool remove'" in tpool.ctl("run", "true", code=125).stderr
     tpool.ctl("pool", "remove", "default")
     tpool.ctl("run", "true")
+
+
+def test_resume_says_that_it_does_not_undo_a_shutdown(tpool):
+    pool = Pool(tpool, paused=True)
+    assert not tpool.ctl("pool", "resume", "p").stderr
+    pool.call("shutdown")
+    assert b"stays shut down" in tpool.ctl("pool", "resume", "p").stderr
+
+
+def test_a_shutdown_that_takes_long_tells_a_terminal_why(tpool):
+    pool = Pool(tpool)
+    job = pool.held()
+    with Terminal() as terminal:
+        leaving = tpool.spawn_ctl("shutdown", stderr=terminal.fd)
+        terminal.read_until(b"shutdown --now")
+        pool.gates[job].release()
+        tpool.finish(leaving)

@@ -6,6 +6,10 @@
 
 #include <unistd.h>
 
+enum {
+    QUIET_SECONDS = 1,
+};
+
 struct shutdown_options {
     uint64_t given;
     bool now;
@@ -40,6 +44,8 @@ static int run_shutdown(struct invocation *call)
         note("no daemon is running");
         tpool_future_free(future);
     } else {
+        if (!options->now && isatty(STDERR_FILENO) && !tpool_future_wait(future, QUIET_SECONDS))
+            note("waiting for the jobs that can run; 'tpctl shutdown --now' cancels them");
         json_decref(session_finish(future));
     }
     return 0;

@@ -8,6 +8,7 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <string.h>
 
 struct pool_options {
     uint64_t given;
@@ -46,6 +47,15 @@ static int run_set(struct invocation *call)
     if (!call->settings.given)
         die("pool set needs a setting; see 'tpctl help pool set'");
     return run(call);
+}
+
+static int run_resume(struct invocation *call)
+{
+    json_auto_t *pool = call_method(call);
+    if (strcmp(get_word(pool, "state"), "running") != 0)
+        note("pool '%s' stays shut down; for new jobs, remove it and make it anew",
+             get_word(pool, "name"));
+    return 0;
 }
 
 static void print_workers(const json_t *workers)
@@ -131,7 +141,7 @@ const struct verb verb_pool_pause = {
 const struct verb verb_pool_resume = {
     ON_POOL(resume, 0),
     .summary = "Let a paused pool start jobs",
-    .run = run,
+    .run = run_resume,
 };
 
 const struct verb verb_pool_prestart = {
