@@ -94,7 +94,7 @@ def test_the_unfinished_lines_of_all_clients_are_bounded(tpool):
                          ids=["lists", "number"])
 def test_a_message_of_too_many_values(tpool, tail):
     cap_memory(tpool, 400 * MIB)
-    tpool.rpc.send_raw(b"[" + b"[]," * 1_800_000 + tail + b"]\n")
+    tpool.rpc.send_raw(b"[" + b"[]," * 1_600_000 + tail + b"]\n")
     assert_limit(tpool.rpc.receive(), "once parsed")
     assert_serves(tpool)
 
