@@ -107,6 +107,7 @@ void effect_rejected(void *daemon, const struct pool *pool, const struct new_job
     for (size_t i = 0; i + 1 < spec.argv.size; i++)
         if (!spec.argv.data[i])
             spec.argv.data[i] = ' ';
+    strlist_addf(&facts, "TPOOL_UID=%u", job->pending.owner);
     strlist_addf(&facts, "TPOOL_JOB_NAME=%s", job->name ? job->name : "");
     strlist_addf(&facts, "TPOOL_COMMAND=%.*s", MOST_COMMAND_BYTES, spec.argv.data);
     strlist_addf(&facts, "TPOOL_REASON=%s", reason);

@@ -35,8 +35,8 @@ static void restore_job(void *context, const struct pending_job *job)
         !fields_unpack(&job_plan_table, job->plan.data, job->plan.size, &plan))
         restoring->is_damaged = true;
     else
-        core_job_restore(restoring->core, restoring->last_pool, job->id, (int32_t)job->priority,
-                         job->plan.size ? &plan : NULL, job->marked_in);
+        core_job_restore(restoring->core, restoring->last_pool, job->id, job->owner,
+                         (int32_t)job->priority, job->plan.size ? &plan : NULL, job->marked_in);
     buffer_free(&plan.need);
 }
 
@@ -55,6 +55,8 @@ bool restore_state(struct daemon *daemon, struct db *db, struct failure *failure
     struct restoring restoring = {daemon->core};
     daemon_read_clocks(daemon);
     store_claim(daemon->store, &daemon->instance);
+    if (daemon->core->is_shared)
+        db_share(db);
     db_pools_each(db, restore_pool, &restoring);
     db_pending_each(db, restore_job, &restoring);
     db_dependencies_each(db, restore_dependency, &restoring);

@@ -42,7 +42,7 @@ static void read_oldest(struct db *db, struct store_task *task)
     struct retention *self = CONTAINER_OF(task, struct retention, task);
     self->finished = 0;
     db_totals_each(db, NULL, count_finished, &self->finished);
-    self->count = db_jobs_by_end(db, NULL, false, self->oldest, SLICE_JOBS);
+    self->count = db_jobs_by_end(db, NULL, ANY_USER, false, self->oldest, SLICE_JOBS);
 }
 
 static void delete_doomed(struct db *db, struct store_task *task)

@@ -19,7 +19,8 @@
     X(TIMEOUT, 5, "timeout")                                                                       \
     X(NOT_STORED, 6, "not-stored")                                                                 \
     X(LIMIT, 7, "limit")                                                                           \
-    X(CONFLICT, 8, "conflict")
+    X(CONFLICT, 8, "conflict")                                                                     \
+    X(DENIED, 9, "denied")
 
 enum failure_kind {
 #define X(name, code, word) FAILURE_##name = (code),

@@ -12,6 +12,8 @@ static const struct field rows[] = {
     [SELECT_STATE] = {"state", FIELD_CHOICES, offsetof(struct selector, states),
                       "jobs in these states", "STATE,...", .choices = job_state_names},
     [SELECT_ALL] = {ROW(all, FIELD_BOOL), "every job", .short_flag = 'a'},
+    [SELECT_USER] = {ROW(user, FIELD_TEXT), "with --system: this user's jobs, or 'all' (yours)",
+                     "USER", .min = 1, .max = 256},
 };
 
 const struct field_table selector_table = FIELD_TABLE(selector, rows);

@@ -10,12 +10,13 @@ enum selector_row {
     SELECT_POOL,
     SELECT_STATE,
     SELECT_ALL,
+    SELECT_USER,
 };
 
 struct selector {
     uint64_t given;
     struct id_set ids;
-    char *name, *pool;
+    char *name, *pool, *user;
     int64_t states; /* a bit for each enum job_state */
     bool last, all;
 };
@@ -25,5 +26,5 @@ extern const struct field_table selector_table;
 static inline bool selector_is_empty(const struct selector *selector)
 {
     return !GIVEN(selector, SELECT_IDS) && !selector->last && !selector->name && !selector->pool &&
-           !selector->states && !selector->all;
+           !selector->states && !selector->all && !selector->user;
 }

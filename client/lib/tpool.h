@@ -42,6 +42,7 @@ enum tpool_code {
     TPOOL_ERROR_NOT_STORED = 6,
     TPOOL_ERROR_LIMIT = 7,
     TPOOL_ERROR_CONFLICT = 8,
+    TPOOL_ERROR_DENIED = 9,
 };
 
 struct tpool_error {

@@ -48,12 +48,13 @@ bool core_check_limits(const struct core *core, struct job_limits limits, struct
            fail(failure, FAILURE_CONFLICT, "cannot limit CPUs: %s", core->no_cpu_limit);
 }
 
-int64_t core_pool_room(const struct pool *pool)
+int64_t core_pool_room(const struct core *core, const struct pool *pool, uid_t uid)
 {
     if (pool->settings.queue == QUEUE_UNBOUNDED)
         return INT64_MAX;
     int64_t free_workers = pool->record.paused ? 0 : MAX(0, pool->settings.max - pool->active);
-    return MAX(0, free_workers + pool->settings.queue - pool->queued);
+    const struct share *share = share_find(core, pool, uid);
+    return MAX(0, free_workers + pool->settings.queue - (share ? share->queued : 0));
 }
 
 void core_pool_rejected(struct pool *pool)
@@ -61,10 +62,11 @@ void core_pool_rejected(struct pool *pool)
     pool->rejected++;
 }
 
-enum verdict core_route(const struct core *core, struct pool **pool, struct failure *failure)
+enum verdict core_route(const struct core *core, struct pool **pool, uid_t uid,
+                        struct failure *failure)
 {
     /* Cycles are refused when pools are set; the bound is for stored pools that a config meets. */
-    for (unsigned hops = HASH_COUNT(core->pools); core_pool_room(*pool) == 0; hops--) {
+    for (unsigned hops = HASH_COUNT(core->pools); core_pool_room(core, *pool, uid) == 0; hops--) {
         const struct pool_settings *settings = &(*pool)->settings;
         struct pool *next = settings->policy == FULL_OVERFLOW
                                 ? core_pool(core, pool_settings_overflow(settings))
@@ -85,10 +87,10 @@ enum verdict core_route(const struct core *core, struct pool **pool, struct fail
     return VERDICT_ACCEPT;
 }
 
-struct job *core_job_create(struct core *core, struct pool *pool, int32_t priority,
+struct job *core_job_create(struct core *core, struct pool *pool, uid_t owner, int32_t priority,
                             const struct job_plan *plan)
 {
-    struct job *job = job_new(core, pool, core->next_id++, priority, plan);
+    struct job *job = job_new(core, pool, core->next_id++, owner, priority, plan);
     job->unstored = true;
     return job;
 }
@@ -104,12 +106,12 @@ static bool gets_own_worker(const struct core *core, const struct job *job)
     if (pool->workers >= settings->core &&
         (pool->idle || !queue_is_full || pool->workers >= settings->max))
         return false;
-    return resources_available(core, job, NULL);
+    return user_may_start(core, job) && resources_available(core, job, NULL);
 }
 
-static int64_t evict(struct core *core, struct pool *pool)
+static int64_t evict(struct core *core, const struct job *newer)
 {
-    struct job *victim = queue_least_urgent(pool);
+    struct job *victim = queue_least_urgent(newer->pool, newer->user);
     if (!victim)
         return 0;
     mark_withdraw(core, victim, false);
@@ -123,7 +125,7 @@ int64_t core_job_place(struct core *core, struct job *job, enum verdict verdict)
     if (verdict == VERDICT_DISCARD) {
         job_finish(core, job, JOB_DISCARDED, "its pool was full", NULL);
     } else if (!dependency_skip_if_doomed(core, job)) {
-        evicted = verdict == VERDICT_EVICT ? evict(core, job->pool) : 0;
+        evicted = verdict == VERDICT_EVICT ? evict(core, job) : 0;
         job->guest = verdict == VERDICT_CALLER_RUNS;
         struct worker *worker = !job_must_wait(core, job) && gets_own_worker(core, job)
                                     ? worker_spawn(core, job->pool, false)

@@ -60,6 +60,7 @@ bool core_job_move(struct core *core, struct job *job, struct pool *pool, int32_
     job->pool->unfinished--;
     job->pool = pool;
     job->priority = priority;
+    share_open(job);
     pool->unfinished++;
     TAILQ_INSERT_TAIL(&pool->aside, job, link);
     put_back(core, job);

@@ -38,6 +38,7 @@ void core_free(struct core *core)
     id_map_clear(&core->jobs, release_job);
     resources_free(core);
     free(core->starved);
+    free(core->users);
     free(core);
 }
 

@@ -93,8 +93,8 @@ void core_pool_tidied(struct core *core, struct pool *pool);
 bool core_pool_remove(struct core *core, struct pool *pool, struct failure *failure);
 /* An untied pool shuts down after a minute. */
 void core_pool_tie(struct core *core, struct pool *pool, bool tied);
-/* How many more jobs it takes now. */
-int64_t core_pool_room(const struct pool *pool);
+/* How many more of a user's jobs it takes now. */
+int64_t core_pool_room(const struct core *core, const struct pool *pool, uid_t uid);
 /* Fills `jobs` with the first that are queued, in the order in which they would start. */
 size_t core_pool_next_queued(const struct pool *pool, struct job **jobs, size_t most);
 
@@ -112,15 +112,18 @@ enum verdict {
 /* `plan` may be NULL. */
 bool core_check_job(const struct core *core, const struct pool *pool, int32_t priority,
                     const struct job_plan *plan, struct failure *failure);
+/* Whether a user may have `count` more unfinished jobs. */
+bool core_check_count(const struct core *core, uid_t uid, int64_t count, struct failure *failure);
 bool core_check_open(const struct core *core, const struct pool *pool, struct failure *failure);
 /* Whether a job with this plan and no dependency would start out waiting, and so needs no room. */
 bool core_plan_waits(const struct core *core, const struct job_plan *plan);
 /* Applies on-full. `*pool` becomes the last pool of a chain of overflows. */
-enum verdict core_route(const struct core *core, struct pool **pool, struct failure *failure);
+enum verdict core_route(const struct core *core, struct pool **pool, uid_t uid,
+                        struct failure *failure);
 /* Counts a job that a pool had no room for. */
 void core_pool_rejected(struct pool *pool);
 /* Copies the plan. */
-struct job *core_job_create(struct core *core, struct pool *pool, int32_t priority,
+struct job *core_job_create(struct core *core, struct pool *pool, uid_t owner, int32_t priority,
                             const struct job_plan *plan);
 /* `stored` is the parent's state in the store, which counts where the core no longer has it. */
 void core_job_depend(struct core *core, struct job *job, int64_t parent, bool on_any_end,
@@ -167,8 +170,8 @@ char *worker_name(const struct worker *worker);
  * what the journals say. */
 
 /* `marked_in` is the boot of its mark, or 0. */
-struct job *core_job_restore(struct core *core, struct pool *pool, int64_t id, int32_t priority,
-                             const struct job_plan *plan, int64_t marked_in);
+struct job *core_job_restore(struct core *core, struct pool *pool, int64_t id, uid_t owner,
+                             int32_t priority, const struct job_plan *plan, int64_t marked_in);
 void core_place_restored(struct core *core);
 struct worker *core_worker_found(struct core *core, struct pool *pool, int64_t number, bool guest,
                                  void *host);

@@ -53,7 +53,7 @@ static struct job *next_runnable(struct core *core, struct pool *pool, bool gues
     LIST_FOREACH(lane, &pool->lanes, link) {
         struct job *job = lane_first(lane);
         if (lane->guest == guest && (!best || job_ranks_before(job, best)) &&
-            (in_order || resources_available(core, job, NULL)))
+            user_may_start(core, job) && (in_order || resources_available(core, job, NULL)))
             best = job;
     }
     if (!best || !in_order || resources_available(core, best, NULL))

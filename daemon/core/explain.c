@@ -97,6 +97,8 @@ static char *explain_queued(const struct core *core, const struct job *job)
     struct shortage shortage;
     if (job->pool->record.paused)
         return xstrdup("pool paused");
+    if (!user_may_start(core, job))
+        return xstrdup("its owner has as many jobs running as one user may");
     if (!resources_available(core, job, &shortage))
         return explain_shortage(core, &shortage);
     if (timer_is_armed(&job->pool->spawn_timer) && (!job->pool->workers || job->guest))

@@ -9,7 +9,7 @@ void pool_touch(struct core *core, struct pool *pool);
 void core_settle(struct core *core);
 
 /* job.c */
-struct job *job_new(struct core *core, struct pool *pool, int64_t id, int32_t priority,
+struct job *job_new(struct core *core, struct pool *pool, int64_t id, uid_t owner, int32_t priority,
                     const struct job_plan *plan);
 void job_free(struct job *job);
 struct job_extra *job_extra(struct job *job);
@@ -33,7 +33,20 @@ void job_finish_alone(struct core *core, struct job *job, enum job_state outcome
 /* Retries, repeats or finishes it. */
 void job_attempt_over(struct core *core, struct job *job, enum job_state state, const char *reason,
                       const void *report);
+
+/* user.c */
+uint16_t user_place(struct core *core, uid_t uid);
+/* NULL where the user has nothing in the pool. */
+const struct share *share_find(const struct core *core, const struct pool *pool, uid_t uid);
+/* Call when a job comes into a pool. */
+void share_open(const struct job *job);
+/* Counts a job in among those that hold a worker, or out. */
+void user_count_busy(struct core *core, const struct job *job, int change);
+bool user_may_start(const struct core *core, const struct job *job);
+/* The order of a pool's queue. */
 bool job_ranks_before(const struct job *a, const struct job *b);
+/* The order in which jobs of all pools get resources. */
+bool job_claims_before(const struct core *core, const struct job *a, const struct job *b);
 
 /* dependency.c */
 void dependents_release(struct core *core, struct job *parent);
@@ -46,8 +59,8 @@ void queue_remove(struct job *job);
 struct job *lane_first(const struct lane *lane);
 /* The next in the job's lane. */
 struct job *queue_next(const struct job *job);
-/* The oldest of the lowest priority. */
-struct job *queue_least_urgent(const struct pool *pool);
+/* A user's oldest of the lowest priority. */
+struct job *queue_least_urgent(const struct pool *pool, uint16_t user);
 /* How many are ahead of it, counted up to `most`. */
 int64_t queue_ahead_of(const struct job *job, int64_t most);
 void queue_free(struct pool *pool);
@@ -67,6 +80,7 @@ void resources_take(struct core *core, struct job *job);
 void resources_account(struct core *core, const struct job *job, bool held);
 bool resources_held_by(const struct job *job, const char *name);
 void resources_set_starved(struct core *core, struct job *job, bool starved);
+void resources_touch_queues(struct core *core);
 void resources_free(struct core *core);
 
 /* mark.c */

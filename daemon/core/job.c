@@ -44,12 +44,18 @@ void job_drop_run(struct core *core, struct job *job)
     job->run = NULL;
 }
 
-struct job *job_new(struct core *core, struct pool *pool, int64_t id, int32_t priority,
+struct job *job_new(struct core *core, struct pool *pool, int64_t id, uid_t owner, int32_t priority,
                     const struct job_plan *plan)
 {
     struct job *job = xmalloc(sizeof *job);
-    *job = (struct job){
-        .id = id, .pool = pool, .priority = priority, .phase = PHASE_NEW, .state = JOB_QUEUED};
+    *job = (struct job){.id = id,
+                        .pool = pool,
+                        .priority = priority,
+                        .phase = PHASE_NEW,
+                        .state = JOB_QUEUED,
+                        .user = user_place(core, owner)};
+    core->users[job->user].unfinished++;
+    share_open(job);
     if (plan) {
         struct job_plan *own = &job_extra(job)->plan;
         *own = *plan;
@@ -95,8 +101,15 @@ static struct job_list *list_of(const struct job *job)
     return (struct job_list *)((char *)job->pool + phases[job->phase].list);
 }
 
+static bool holds_worker(const struct job *job)
+{
+    return phases[job->phase].list == offsetof(struct pool, busy);
+}
+
 static void leave_phase(struct core *core, struct job *job)
 {
+    if (holds_worker(job))
+        user_count_busy(core, job, -1);
     if (job->phase == PHASE_QUEUED) {
         resources_set_starved(core, job, false);
         queue_remove(job);
@@ -119,6 +132,8 @@ void job_enter(struct core *core, struct job *job, enum job_phase phase, bool in
         queue_add(job, in_front);
     else
         TAILQ_INSERT_TAIL(list_of(job), job, link);
+    if (holds_worker(job))
+        user_count_busy(core, job, 1);
     job->pool->waiting_count += phase == PHASE_WAITING;
     core->underway += phases[phase].underway;
     if (phases[phase].state < 0 || phases[phase].state == job->state)
@@ -207,6 +222,7 @@ void core_job_retire(struct core *core, int64_t id)
     struct job *job = core_job(core, id);
     leave_phase(core, job);
     job->pool->unfinished--;
+    core->users[job->user].unfinished--;
     id_map_set(&core->jobs, id, NULL);
     job_free(job);
     core_settle(core);
@@ -264,9 +280,4 @@ void job_attempt_over(struct core *core, struct job *job, enum job_state state, 
     job_extra(job)->plan.attempts = attempts;
     core->effects->save(core->host, job, report);
     job_line_up(core, job, job->pool->settings.type == POOL_SINGLE && !job_is_periodic(job));
-}
-
-bool job_ranks_before(const struct job *a, const struct job *b)
-{
-    return a->priority != b->priority ? a->priority > b->priority : a->id < b->id;
 }

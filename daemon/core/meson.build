@@ -20,6 +20,7 @@ daemon_core = declare_dependency(
     'recovery.c',
     'resource.c',
     'timer.c',
+    'user.c',
     'worker.c',
     dependencies: proto,
   ),

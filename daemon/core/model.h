@@ -8,6 +8,7 @@
 #include "pool_settings.h"
 
 #include <bsd/sys/queue.h>
+#include <sys/types.h>
 
 enum job_phase {
     PHASE_NEW,     /* made, and not yet placed */
@@ -30,12 +31,28 @@ struct job {
     struct job_extra *extra; /* NULL for most */
     struct job_run *run;     /* from its mark to the end of the attempt */
     int32_t priority;
-    uint8_t phase;   /* enum job_phase */
-    uint8_t state;   /* enum job_state, as clients see it */
-    uint8_t outcome; /* enum job_state, once it is ending */
+    uint16_t user;       /* its owner's place in the core's `users` and its pool's `shares` */
+    uint8_t state : 4;   /* enum job_state, as clients see it */
+    uint8_t outcome : 4; /* enum job_state, once it is ending */
+    uint8_t phase : 3;   /* enum job_phase */
     bool unstored : 1;
     bool guest : 1;   /* runs outside its pool's max and counts */
     bool starved : 1; /* was passed over for want of a resource, so it now reserves it */
+};
+
+_Static_assert(JOB_STATE_COUNT <= 16 && PHASE_ENDING < 8, "a job's bit-fields are too narrow");
+
+/* Someone with unfinished jobs. A place without any may pass to another user. */
+struct user {
+    uid_t uid;
+    int64_t unfinished, busy;
+    int64_t turn; /* when one of the user's jobs last took a resource */
+};
+
+/* What one user has in one pool. */
+struct share {
+    int64_t queued, busy;
+    int64_t turn; /* when one of the user's jobs last got a worker here */
 };
 
 struct dependent {
@@ -107,11 +124,12 @@ struct level {
     struct job_list jobs;
 };
 
-/* The queued jobs that need the same, so that if the first cannot start, none can. */
+/* One user's queued jobs that need the same, so that if the first cannot start, none can. */
 struct lane {
     LIST_ENTRY(lane) link;
     RB_HEAD(level_tree, level) levels;
     struct buffer need;
+    uint16_t user;
     bool own_need; /* else the pool's */
     bool guest;
 };
@@ -151,6 +169,8 @@ struct pool {
     UT_hash_handle hh;
 
     LIST_HEAD(, lane) lanes;
+    struct share *shares;
+    size_t share_count;
     struct job_list waiting, busy, doubted, aside;
     TAILQ_HEAD(worker_list, worker) all_workers;
     struct worker_list idle_workers; /* the longest idle last */
@@ -192,6 +212,10 @@ struct core {
     struct timers timers;
     struct resource *resources;
     size_t resource_count;
+    struct user *users;
+    size_t user_count;
+    int64_t turns;
+    bool is_shared; /* each user but root may hold only a share of the limits */
     struct job **starved;
     size_t starved_count;
     int64_t workers;  /* of all pools, guests too */
@@ -201,6 +225,11 @@ struct core {
     bool kept_due_jobs;                         /* draining may have kept a job from its turn */
     const char *no_memory_limit, *no_cpu_limit; /* the host's reasons, where it can set none */
 };
+
+static inline uid_t job_owner(const struct core *core, const struct job *job)
+{
+    return core->users[job->user].uid;
+}
 
 static inline struct job_plan *job_plan(const struct job *job)
 {

@@ -249,6 +249,7 @@ void pool_free(struct core *core, struct pool *pool)
         timer_disarm(&core->timers, timers[i]);
     HASH_DEL(core->pools, pool);
     queue_free(pool);
+    free(pool->shares);
     pool_settings_free(&pool->record.given);
     pool_settings_free(&pool->settings);
     buffer_free(&pool->slots);

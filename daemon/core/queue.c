@@ -1,6 +1,8 @@
-/* A pool's queue: a lane for each set of needs, in it a level for each priority, in that first
- * come, first served. */
+/* A pool's queue: a lane for each user and set of needs, in it a level for each priority, in that
+ * first come, first served. */
 #include "internal.h"
+
+#include <sys/param.h>
 
 static int by_urgency(const struct level *a, const struct level *b)
 {
@@ -19,7 +21,8 @@ static struct lane *find_lane(const struct job *job)
     const struct buffer *need = own_need(job);
     struct lane *lane;
     LIST_FOREACH(lane, &job->pool->lanes, link) {
-        if (lane->guest != job->guest || lane->own_need != (need != NULL))
+        if (lane->user != job->user || lane->guest != job->guest ||
+            lane->own_need != (need != NULL))
             continue;
         if (!need || (need->size == lane->need.size &&
                       (!need->size || memcmp(need->data, lane->need.data, need->size) == 0)))
@@ -38,6 +41,7 @@ static struct lane *add_lane(const struct job *job)
 {
     const struct buffer *need = own_need(job);
     struct lane *lane = xcalloc(1, sizeof *lane);
+    lane->user = job->user;
     lane->guest = job->guest;
     lane->own_need = need != NULL;
     if (need)
@@ -63,6 +67,7 @@ void queue_add(struct job *job, bool in_front)
     else
         TAILQ_INSERT_TAIL(&level->jobs, job, link);
     job->pool->queued += !job->guest;
+    job->pool->shares[job->user].queued += !job->guest;
 }
 
 static void drop_level(struct level *level)
@@ -82,6 +87,7 @@ void queue_remove(struct job *job)
     struct level *level = find_level(find_lane(job), job->priority);
     TAILQ_REMOVE(&level->jobs, job, link);
     job->pool->queued -= !job->guest;
+    job->pool->shares[job->user].queued -= !job->guest;
     if (TAILQ_EMPTY(&level->jobs))
         drop_level(level);
 }
@@ -107,32 +113,46 @@ struct job *queue_next(const struct job *job)
     return lower ? TAILQ_FIRST(&lower->jobs) : NULL;
 }
 
-struct job *queue_least_urgent(const struct pool *pool)
+struct job *queue_least_urgent(const struct pool *pool, uint16_t user)
 {
     struct job *least = NULL;
     struct lane *lane;
     LIST_FOREACH(lane, &pool->lanes, link) {
         struct job *job = TAILQ_FIRST(&RB_MAX(level_tree, &lane->levels)->jobs);
-        if (!lane->guest && (!least || job->priority < least->priority ||
-                             (job->priority == least->priority && job->id < least->id)))
+        if (!lane->guest && lane->user == user &&
+            (!least || job->priority < least->priority ||
+             (job->priority == least->priority && job->id < least->id)))
             least = job;
     }
     return least;
 }
 
-int64_t queue_ahead_of(const struct job *job, int64_t most)
+static int64_t own_ahead_of(const struct job *job, int64_t most)
 {
     const struct lane *own = find_lane(job), *lane;
     int64_t ahead = 0;
     LIST_FOREACH(lane, &job->pool->lanes, link) {
-        for (const struct job *other = lane->guest ? NULL : lane_first(lane); other && ahead < most;
-             other = queue_next(other)) {
+        for (const struct job *other = lane->guest || lane->user != job->user ? NULL
+                                                                              : lane_first(lane);
+             other && ahead < most; other = queue_next(other)) {
             if (lane == own ? other == job : !job_ranks_before(other, job))
                 break;
             ahead++;
         }
     }
     return ahead;
+}
+
+/* Each other user gets a turn for each of the owner's, and may have the first. */
+int64_t queue_ahead_of(const struct job *job, int64_t most)
+{
+    int64_t own = own_ahead_of(job, most), ahead = own;
+    for (size_t user = 0; user < job->pool->share_count; user++) {
+        struct job theirs = {.pool = job->pool, .user = (uint16_t)user};
+        if (user != job->user)
+            ahead += MIN(job->pool->shares[user].queued, own + job_ranks_before(&theirs, job));
+    }
+    return MIN(ahead, most);
 }
 
 size_t core_pool_next_queued(const struct pool *pool, struct job **jobs, size_t most)
@@ -145,11 +165,15 @@ size_t core_pool_next_queued(const struct pool *pool, struct job **jobs, size_t 
     lanes = 0;
     LIST_FOREACH(lane, &pool->lanes, link)
         heads[lanes++] = lane_first(lane);
+    AUTO_FREE int64_t *turns = xcalloc(pool->share_count, sizeof *turns);
     while (count < most && lanes) {
         size_t best = 0;
-        for (size_t i = 1; i < lanes; i++)
-            if (job_ranks_before(heads[i], heads[best]))
+        for (size_t i = 1; i < lanes; i++) {
+            int64_t lead = turns[heads[i]->user] - turns[heads[best]->user];
+            if (lead ? lead < 0 : job_ranks_before(heads[i], heads[best]))
                 best = i;
+        }
+        turns[heads[best]->user]++;
         jobs[count++] = heads[best];
         heads[best] = queue_next(heads[best]);
         if (!heads[best])

@@ -2,10 +2,10 @@
  * what it began. */
 #include "internal.h"
 
-struct job *core_job_restore(struct core *core, struct pool *pool, int64_t id, int32_t priority,
-                             const struct job_plan *plan, int64_t marked_in)
+struct job *core_job_restore(struct core *core, struct pool *pool, int64_t id, uid_t owner,
+                             int32_t priority, const struct job_plan *plan, int64_t marked_in)
 {
-    struct job *job = job_new(core, pool, id, priority, plan);
+    struct job *job = job_new(core, pool, id, owner, priority, plan);
     if (plan && plan->due[WALL] && plan->boot != core->boot) {
         job_plan_set_due(job_plan(job), WALL, plan->due[WALL], core->now, core->boot);
         job_plan(job)->on_wall = plan->on_wall;

@@ -68,7 +68,8 @@ static bool is_short(const struct core *core, const struct job *job, struct shor
     int64_t spare = resource ? resource->total - resource->used - shortage->count : -1;
     for (size_t i = 0; spare >= 0 && i < core->starved_count; i++) {
         const struct job *other = core->starved[i];
-        if (other == job || other->pool->record.paused || !job_ranks_before(other, job))
+        if (other == job || other->pool->record.paused || !user_may_start(core, other) ||
+            !job_claims_before(core, other, job))
             continue;
         spare -= count_needed(job_needs(other), resource->name);
         shortage->reserved_by = spare < 0 ? other->id : 0;
@@ -117,9 +118,15 @@ void resources_take(struct core *core, struct job *job)
                      &job->run->units);
     }
     resources_account(core, job, true);
+    if (!job->run->units.size)
+        return;
+    /* The order of claims changes, so a job that gave way may now go. */
+    core->users[job->user].turn = ++core->turns;
+    if (core->starved_count)
+        resources_touch_queues(core);
 }
 
-static void touch_all_queues(struct core *core)
+void resources_touch_queues(struct core *core)
 {
     for (struct pool *pool = core->pools; pool; pool = pool->hh.next)
         if (!LIST_EMPTY(&pool->lanes))
@@ -158,7 +165,7 @@ void resources_account(struct core *core, const struct job *job, bool held)
         resource->used += held ? count : -count;
     }
     if (!held && job->run->units.size)
-        touch_all_queues(core);
+        resources_touch_queues(core);
 }
 
 bool resources_held_by(const struct job *job, const char *name)
@@ -184,7 +191,7 @@ void resources_set_starved(struct core *core, struct job *job, bool starved)
     while (core->starved[at] != job)
         at++;
     core->starved[at] = core->starved[--core->starved_count];
-    touch_all_queues(core);
+    resources_touch_queues(core);
 }
 
 void resources_free(struct core *core)
@@ -226,6 +233,6 @@ void core_set_resources(struct core *core, const struct resource_definition *def
     }
     while (core->starved_count)
         resources_set_starved(core, core->starved[0], false);
-    touch_all_queues(core);
+    resources_touch_queues(core);
     core_settle(core);
 }

@@ -1,6 +1,5 @@
 #include "batch.h"
 
-#include "instance.h"
 #include "login.h"
 #include "strlist.h"
 #include "tpool_limits.h"
@@ -9,9 +8,11 @@ enum {
     DEFAULT_UMASK = 022,
 };
 
-struct batch *batch_new(void)
+struct batch *batch_new(const struct peer *peer)
 {
-    return xcalloc(1, sizeof(struct batch));
+    struct batch *batch = xcalloc(1, sizeof *batch);
+    batch->usage = peer->is_admin ? NULL : peer->usage;
+    return batch;
 }
 
 static void entry_free(struct batch_entry *entry)
@@ -37,6 +38,8 @@ void batch_free(struct batch *batch)
         return;
     for (size_t i = 0; i < batch->count; i++)
         entry_free(&batch->entries[i]);
+    if (batch->usage)
+        batch->usage->batch_bytes -= batch->bytes;
     free(batch->entries);
     free(batch);
 }
@@ -50,12 +53,19 @@ int64_t batch_resolve(const struct batch *batch, int64_t reference)
     return reference;
 }
 
-struct environment *batch_environment(struct job_spec *spec)
+struct environment *batch_environment(struct job_spec *spec, const struct peer *peer)
 {
     if (!GIVEN(spec, SPEC_ENV))
-        login_add_env(&spec->env);
+        login_add_env(&spec->env, peer->uid);
     UNGIVE(spec, SPEC_ENV);
-    return environment_new(&spec->env);
+    return environment_new(peer->uid, peer->identity, &spec->env);
+}
+
+void batch_default_cwd(struct job_spec *spec, const struct peer *peer)
+{
+    if (!spec->cwd)
+        spec->cwd = xstrdup(login_home(peer->uid));
+    GIVE(spec, SPEC_CWD);
 }
 
 void batch_add_dependency(struct new_job *job, int64_t parent, bool on_any_end)
@@ -86,8 +96,7 @@ static void take_dependencies(struct batch_entry *entry, struct job_spec *spec)
 
 static void pack_spec(struct new_job *job, struct job_spec *spec)
 {
-    if (!spec->cwd)
-        spec->cwd = xstrdup(instance_home() ? instance_home() : "/");
+
     if (!GIVEN(spec, SPEC_UMASK))
         spec->umask = DEFAULT_UMASK;
     job->pending.pool = xstrdup(spec->pool ? spec->pool : POOL_DEFAULT_NAME);
@@ -108,6 +117,9 @@ static size_t entry_bytes(const struct batch_entry *entry)
 bool batch_count_bytes(struct batch *batch, size_t bytes, struct failure *failure)
 {
     batch->bytes += bytes;
+    if (batch->usage && (batch->usage->batch_bytes += bytes) > SHARE_BATCH_BYTES)
+        return fail(failure, FAILURE_LIMIT, "the batches of one user may take %d MiB at most",
+                    SHARE_BATCH_BYTES >> 20);
     return batch->bytes <= LIMIT_BATCH_BYTES ||
            fail(failure, FAILURE_LIMIT, "a batch may take %d MiB at most", LIMIT_BATCH_BYTES >> 20);
 }
@@ -133,7 +145,8 @@ struct batch_entry *batch_add(struct batch *batch, const struct core *core, stru
     bool shares = batch->count && batch->entries[batch->count - 1].job.environment == environment;
     struct batch_entry *entry = &batch->entries[batch->count++];
     *entry = (struct batch_entry){
-        .job = {.environment = environment_share(environment),
+        .job = {.pending.owner = environment->owner,
+                .environment = environment_share(environment),
                 .name = xstrdup(spec->name),
                 .key = xstrdup(spec->key),
                 .forget = spec->forget},

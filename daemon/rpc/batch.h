@@ -16,6 +16,7 @@ struct batch_entry {
 struct batch {
     struct batch_entry *entries;
     size_t count, capacity, bytes;
+    struct usage *usage; /* what `bytes` also count against, or NULL */
     bool needs_lookup;
 };
 
@@ -27,11 +28,12 @@ static inline int64_t batch_reference(size_t index)
 /* The id that a parent or `existing` stands for, once the batch is admitted. */
 int64_t batch_resolve(const struct batch *batch, int64_t reference);
 
-struct batch *batch_new(void);
+struct batch *batch_new(const struct peer *peer);
 void batch_free(struct batch *batch);
-/* Takes the spec's environment, or else makes a login's. */
-struct environment *batch_environment(struct job_spec *spec);
-/* Changes the spec. NULL where it is refused. */
+/* Takes the spec's environment, or else makes that of the peer's login. */
+struct environment *batch_environment(struct job_spec *spec, const struct peer *peer);
+void batch_default_cwd(struct job_spec *spec, const struct peer *peer);
+/* The job is that of the environment's owner. Changes the spec. NULL where it is refused. */
 struct batch_entry *batch_add(struct batch *batch, const struct core *core, struct job_spec *spec,
                               struct environment *environment, struct failure *failure);
 void batch_add_dependency(struct new_job *job, int64_t parent, bool on_any_end);

@@ -1,5 +1,6 @@
 #include "call.h"
 
+#include "access.h"
 #include "clock.h"
 #include "message.h"
 #include "tpool_limits.h"
@@ -25,6 +26,8 @@ static void account(struct call *call, bool in)
     } else {
         connection->waiting_calls += one;
         connection->waiting_bytes += one * call->size;
+        connection->peer.usage->waiting_calls += one;
+        connection->peer.usage->waiting_bytes += one * call->size;
         if (in)
             TAILQ_INSERT_TAIL(list, call, link);
         else
@@ -128,7 +131,7 @@ void call_start(struct connection *connection, const char *line, size_t size)
                           .weight = method->has_large_reply ? CALL_LARGE_WEIGHT : 0};
     account(call, true);
     read_clocks(call);
-    if (decode_params(call, request.params, &failure))
+    if (access_check_method(call, &failure) && decode_params(call, request.params, &failure))
         method->handle(call);
     else
         call_fail(call, &failure);
@@ -177,6 +180,12 @@ bool call_may_park(const struct call *call, struct failure *failure)
         return fail(failure, FAILURE_LIMIT,
                     "%d calls may wait on one connection at most; job.watch has no such limit",
                     LIMIT_WAITING_CALLS);
+    const struct peer *peer = &call->connection->peer;
+    if (!peer->is_admin && (peer->usage->waiting_calls >= SHARE_WAITING_CALLS ||
+                            peer->usage->waiting_bytes + call->size > SHARE_WAITING_BYTES))
+        return fail(failure, FAILURE_LIMIT,
+                    "the calls of one user that wait may be %d, and %d MiB, at most",
+                    SHARE_WAITING_CALLS, SHARE_WAITING_BYTES >> 20);
     return call->connection->waiting_bytes + call->size <= LIMIT_WAITING_BYTES ||
            fail(failure, FAILURE_LIMIT,
                 "the calls that wait on one connection may be %d MiB at most",

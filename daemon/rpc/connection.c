@@ -37,7 +37,9 @@ static bool keeps_up(const struct connection *connection)
 
 static void drop_taken(struct connection *connection)
 {
-    connection->rpc->inbox_bytes -= inbox_drop_taken(&connection->inbox);
+    size_t dropped = inbox_drop_taken(&connection->inbox);
+    connection->rpc->inbox_bytes -= dropped;
+    connection->peer.usage->inbox_bytes -= dropped;
 }
 
 static void refuse_line(struct connection *connection, const char *what, int most)
@@ -61,15 +63,20 @@ static bool take_line(struct connection *connection)
     return status != INBOX_NO_LINE;
 }
 
-static void shed_longest_line(struct rpc *rpc)
+/* Of one user, or for NULL of all. */
+static void shed_longest_line(struct connection *longest, const struct usage *usage)
 {
-    struct connection *longest = TAILQ_FIRST(&rpc->connections), *connection;
-    TAILQ_FOREACH(connection, &rpc->connections, link)
-        if (inbox_unfinished(&connection->inbox) > inbox_unfinished(&longest->inbox))
+    struct connection *connection;
+    TAILQ_FOREACH(connection, &longest->rpc->connections, link)
+        if ((!usage || connection->peer.usage == usage) &&
+            inbox_unfinished(&connection->inbox) > inbox_unfinished(&longest->inbox))
             longest = connection;
     if (inbox_unfinished(&longest->inbox) <= READ_BYTES)
         return;
-    refuse_line(longest, "the unfinished messages of all clients may take", MOST_INBOX_BYTES);
+    if (usage)
+        refuse_line(longest, "the unfinished messages of one user may take", SHARE_INBOX_BYTES);
+    else
+        refuse_line(longest, "the unfinished messages of all clients may take", MOST_INBOX_BYTES);
     inbox_skip_line(&longest->inbox);
     drop_taken(longest);
 }
@@ -94,8 +101,12 @@ static void receive(struct connection *connection)
         return;
     buffer_append(&connection->inbox.bytes, piece, (size_t)count);
     connection->rpc->inbox_bytes += (size_t)count;
-    if (connection->rpc->inbox_bytes > MOST_INBOX_BYTES)
-        shed_longest_line(connection->rpc);
+    struct usage *usage = connection->peer.usage;
+    usage->inbox_bytes += (size_t)count;
+    if (!connection->peer.is_admin && usage->inbox_bytes > SHARE_INBOX_BYTES)
+        shed_longest_line(connection, usage);
+    else if (connection->rpc->inbox_bytes > MOST_INBOX_BYTES)
+        shed_longest_line(connection, NULL);
 }
 
 static bool has_hung_up(int socket)
@@ -118,12 +129,14 @@ static void on_poll(uv_poll_t *poll, int status, int events)
     connection_want_turn(connection);
 }
 
-void connection_open(struct rpc *rpc, int socket)
+void connection_open(struct rpc *rpc, int socket, struct peer *peer)
 {
     struct connection *connection = xcalloc(1, sizeof *connection);
     connection->rpc = rpc;
     connection->socket = socket;
+    connection->peer = *peer;
     if (uv_poll_init(rpc->setup.loop, &connection->poll, socket) != 0) {
+        peer_leave(peer);
         close(socket);
         free(connection);
         return;
@@ -155,6 +168,7 @@ static void close_connection(struct connection *connection)
     pools_untie(connection);
     completions_free(connection->completions);
     batch_free(connection->staged);
+    peer_leave(&connection->peer);
     id_set_free(&connection->wanted);
     outbox_clear(&connection->outbox);
     uv_close((uv_handle_t *)&connection->poll, free_connection);
@@ -256,7 +270,8 @@ struct job *connection_caller(const struct connection *connection)
 {
     struct job *job =
         connection->caller ? core_job(connection->rpc->core, connection->caller) : NULL;
-    return job && job->phase == PHASE_RUNNING ? job : NULL;
+    bool is_own = job && job_owner(connection->rpc->core, job) == connection->peer.uid;
+    return is_own && job->phase == PHASE_RUNNING ? job : NULL;
 }
 
 bool connection_awaits(struct connection *connection, const struct job *job,

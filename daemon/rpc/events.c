@@ -1,6 +1,7 @@
 /* events.subscribe, which is answered at once and then stays parked for as long as its client. */
 #include "events.h"
 
+#include "access.h"
 #include "bytes_json.h"
 #include "clock.h"
 #include "message.h"
@@ -45,7 +46,8 @@ static void tell_dropped(struct call *call)
     call_park(call);
 }
 
-static void publish(struct rpc *rpc, const char *pool, json_t *event)
+/* `owner` is a job's, or ANY_USER for an event that all may see. */
+static void publish(struct rpc *rpc, const char *pool, uid_t owner, json_t *event)
 {
     struct subscriber *subscriber;
     LIST_FOREACH(subscriber, &rpc->subscribers, link) {
@@ -55,6 +57,10 @@ static void publish(struct rpc *rpc, const char *pool, json_t *event)
             outbox_backlog(&subscriber->call.connection->outbox) >= MOST_BEHIND) {
             subscriber->dropped++;
             call_wake(&subscriber->call, tell_dropped);
+        } else if (owner != ANY_USER && !access_owns(&subscriber->call, owner)) {
+            json_auto_t *trimmed = json_copy(event);
+            access_trim_job(&subscriber->call, owner, trimmed);
+            send_event(subscriber, trimmed);
         } else {
             send_event(subscriber, event);
         }
@@ -82,13 +88,16 @@ void rpc_publish_job(struct rpc *rpc, const struct job_event *job)
         fields_to_json(&attempt_table, &report, ~shown, event);
     if (job->reason)
         json_object_set_new(event, "reason", text_to_json(job->reason));
-    publish(rpc, job->pool, event);
+    uid_t owner = job_owner(rpc->core, core_job(rpc->core, job->id));
+    if (rpc->core->is_shared)
+        json_object_set_new(event, "uid", json_integer(owner));
+    publish(rpc, job->pool, owner, event);
 }
 
 void events_publish_pool(struct rpc *rpc, const struct pool *pool)
 {
     if (rpc_has_subscribers(rpc))
-        publish(rpc, pool->record.name,
+        publish(rpc, pool->record.name, ANY_USER,
                 json_pack("{so ss ss ss sb}", "time", seconds_to_json(clock_wall()), "type", "pool",
                           "name", pool->record.name, "state", pool_state_names[pool->record.state],
                           "paused", pool->record.paused));

@@ -1,5 +1,6 @@
 #include "job_json.h"
 
+#include "access.h"
 #include "bytes_json.h"
 #include "strlist.h"
 
@@ -111,10 +112,10 @@ static void add_attempt(json_t *json, const struct job_record *record)
     set(json, "reason", text_to_json(record->report.reason));
 }
 
-json_t *job_to_json(const struct rpc *rpc, const struct job_record *record, enum read_parts parts)
+json_t *job_to_json(const struct call *call, const struct job_record *record, enum read_parts parts)
 {
     const struct job *live =
-        job_state_is_final(record->state) ? NULL : core_job(rpc->core, record->id);
+        job_state_is_final(record->state) ? NULL : core_job(call->core, record->id);
     bool brief = parts & READ_BRIEF && record->state == JOB_SUCCEEDED;
     bool with_report = record->has_report && !(live && live->state == JOB_RUNNING);
     json_t *json = json_object();
@@ -123,16 +124,19 @@ json_t *job_to_json(const struct rpc *rpc, const struct job_record *record, enum
     set(json, "attempts", json_integer(record->attempts));
     if (record->forgotten)
         set(json, "forgotten", json_true());
+    if (!brief && call->core->is_shared)
+        set(json, "uid", json_integer(record->owner));
     if (!brief)
         add_stored(json, record, with_report, parts);
     if (live)
-        add_live(rpc, json, live);
+        add_live(call->rpc, json, live);
     if (parts & READ_ONE_ATTEMPT)
         add_attempt(json, record);
     if (with_report || parts & READ_ONE_ATTEMPT)
         add_sizes(json, &record->report, brief);
     if (parts & READ_OUTPUT)
         add_output(json, record, brief);
+    access_trim_job(call, record->owner, json);
     return json;
 }
 
@@ -152,12 +156,12 @@ void job_page_read(struct db *db, struct job_page *page)
     }
 }
 
-json_t *job_page_to_json(const struct rpc *rpc, const struct job_page *page)
+json_t *job_page_to_json(const struct call *call, const struct job_page *page)
 {
     json_t *jobs = json_array();
     for (size_t i = 0; i < page->read; i++)
         if (page->records[i].exists)
-            json_array_append_new(jobs, job_to_json(rpc, &page->records[i], page->parts));
+            json_array_append_new(jobs, job_to_json(call, &page->records[i], page->parts));
     return jobs;
 }
 

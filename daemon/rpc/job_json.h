@@ -3,7 +3,8 @@
 
 #include "call.h"
 
-json_t *job_to_json(const struct rpc *rpc, const struct job_record *record, enum read_parts parts);
+json_t *job_to_json(const struct call *call, const struct job_record *record,
+                    enum read_parts parts);
 
 /* Many jobs, read in one go on the store's thread. */
 struct job_page {
@@ -17,5 +18,5 @@ struct job_page {
 void job_page_add(struct job_page *page, int64_t id);
 void job_page_read(struct db *db, struct job_page *page);
 /* Those that were read and exist. */
-json_t *job_page_to_json(const struct rpc *rpc, const struct job_page *page);
+json_t *job_page_to_json(const struct call *call, const struct job_page *page);
 void job_page_free(struct job_page *page);

@@ -37,13 +37,8 @@ void rpc_refuse_waiting(int listener, const struct failure *failure)
         turn_away(socket, failure);
 }
 
-static bool may_connect(const struct rpc *rpc, int socket, struct failure *failure)
+static bool has_room(const struct rpc *rpc, struct failure *failure)
 {
-    struct ucred peer;
-    socklen_t size = sizeof peer;
-    if (getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &peer, &size) != 0 || peer.uid != geteuid())
-        return fail(failure, FAILURE_REQUEST, "only the daemon's owner (uid %u) may connect",
-                    geteuid());
     if (rpc->spare_file < 0)
         return fail(failure, FAILURE_LIMIT,
                     "the daemon is out of file descriptors; raise its 'ulimit -n'");
@@ -65,8 +60,9 @@ static void on_connection(uv_poll_t *poll, int status, int events)
         socket = accept4(rpc->listener, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
     }
     struct failure failure;
-    if (socket >= 0 && may_connect(rpc, socket, &failure))
-        connection_open(rpc, socket);
+    struct peer peer;
+    if (socket >= 0 && has_room(rpc, &failure) && peer_admit(rpc, socket, &peer, &failure))
+        connection_open(rpc, socket, &peer);
     else if (socket >= 0)
         turn_away(socket, &failure);
     if (rpc->spare_file < 0)

@@ -4,6 +4,7 @@ daemon_rpc = declare_dependency(
   dependencies: daemon_rpc_dependencies,
   link_with: static_library(
     'daemon_rpc',
+    'access.c',
     'batch.c',
     'batch_link.c',
     'call.c',
@@ -25,6 +26,7 @@ daemon_rpc = declare_dependency(
     'methods/job_take.c',
     'methods/pool.c',
     'outbox.c',
+    'peer.c',
     'pool_json.c',
     'selection.c',
     'submission.c',

@@ -1,5 +1,6 @@
 #include "pool_json.h"
 
+#include "access.h"
 #include "job_json.h"
 
 static json_t *workers_to_json(const struct rpc *rpc, const struct pool *pool)
@@ -17,7 +18,7 @@ static json_t *workers_to_json(const struct rpc *rpc, const struct pool *pool)
     return list;
 }
 
-json_t *pool_to_json(const struct rpc *rpc, const struct pool *pool)
+json_t *pool_to_json(const struct call *call, const struct pool *pool)
 {
     static const char *const origins[] = {[ORIGIN_DEFAULT] = "default",
                                           [ORIGIN_CONFIG] = "config",
@@ -40,7 +41,8 @@ json_t *pool_to_json(const struct rpc *rpc, const struct pool *pool)
     for (size_t i = 0; i < COUNT_OF(counts); i++)
         json_object_set_new(json, counts[i].name, json_integer(counts[i].value));
     json_object_set_new(json, "finished", json_object());
-    json_object_set_new(json, "worker_list", workers_to_json(rpc, pool));
+    json_object_set_new(json, "worker_list", workers_to_json(call->rpc, pool));
+    access_trim_pool(call, json);
     return json;
 }
 
@@ -69,14 +71,14 @@ void pool_totals_apply(const struct pool_totals *totals, json_t *pool)
         apply_total(&totals->totals[i], pool);
 }
 
-json_t *pools_to_json(const struct rpc *rpc, const char *only, const struct pool_totals *totals)
+json_t *pools_to_json(const struct call *call, const char *only, const struct pool_totals *totals)
 {
     json_t *list = json_array();
     json_auto_t *by_name = json_object();
-    for (const struct pool *pool = rpc->core->pools; pool; pool = pool->hh.next) {
+    for (const struct pool *pool = call->core->pools; pool; pool = pool->hh.next) {
         if (only && strcmp(only, pool->record.name) != 0)
             continue;
-        json_t *json = pool_to_json(rpc, pool);
+        json_t *json = pool_to_json(call, pool);
         json_object_set(by_name, pool->record.name, json);
         json_array_append_new(list, json);
     }

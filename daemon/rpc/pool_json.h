@@ -3,7 +3,7 @@
 #include "call.h"
 
 /* With no finished jobs counted yet. */
-json_t *pool_to_json(const struct rpc *rpc, const struct pool *pool);
+json_t *pool_to_json(const struct call *call, const struct pool *pool);
 
 struct pool_totals {
     struct pool_total *totals;
@@ -15,5 +15,5 @@ void pool_totals_read(struct db *db, const char *pool, struct pool_totals *total
 /* Fills in `finished`. */
 void pool_totals_apply(const struct pool_totals *totals, json_t *pool);
 /* Every pool, or only the one named. */
-json_t *pools_to_json(const struct rpc *rpc, const char *only, const struct pool_totals *totals);
+json_t *pools_to_json(const struct call *call, const char *only, const struct pool_totals *totals);
 void pool_totals_free(struct pool_totals *totals);

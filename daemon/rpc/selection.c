@@ -1,5 +1,7 @@
 #include "selection.h"
 
+#include "access.h"
+
 #include <sys/param.h>
 
 enum {
@@ -13,9 +15,9 @@ bool selection_is_by_id(const struct selection *self)
     return GIVEN(&self->selector, SELECT_IDS) || self->selector.last;
 }
 
-static void narrow_to_last(struct db *db, struct selector *selector)
+static void narrow_to_last(struct db *db, struct selector *selector, uid_t owner)
 {
-    int64_t last = db_last_job(db);
+    int64_t last = db_last_job(db, owner);
     bool is_among = last && id_set_has(&selector->ids, last);
     selector->ids.count = 0;
     if (is_among)
@@ -32,7 +34,7 @@ static void scan_slice(struct db *db, struct call *call)
     struct selection *self = (struct selection *)call;
     struct id_set *ids = &self->selector.ids;
     if (self->selector.last)
-        narrow_to_last(db, &self->selector);
+        narrow_to_last(db, &self->selector, self->owner);
     if (self->selector.pool)
         db_totals_each(db, self->selector.pool, count_total, &self->pool_has_jobs);
     self->scanned = 0;
@@ -62,9 +64,19 @@ static bool check_named(struct selection *self, struct failure *failure)
                 job++;
             if (job == end || job->id != range->first)
                 return fail_unknown_job(failure, range->first);
+            if (!self->only_looks && !access_check_owner(&self->call, job->id, job->owner, failure))
+                return false;
         }
     }
     return true;
+}
+
+/* Another user's job has no name, or a filter would tell what it is. */
+static bool is_covered(const struct selection *self, const struct scanned_job *job)
+{
+    if (self->owner != ANY_USER && job->owner != self->owner)
+        return false;
+    return access_owns(&self->call, job->owner) || (self->only_looks && !self->selector.name);
 }
 
 static void keep_matches(struct selection *self)
@@ -75,7 +87,8 @@ static void keep_matches(struct selection *self)
         const struct job *live =
             job_state_is_final(job.state) ? NULL : core_job(self->call.core, job.id);
         job.state = live ? live->state : job.state;
-        if (job.matches && (!self->selector.states || self->selector.states >> job.state & 1))
+        if (job.matches && is_covered(self, &job) &&
+            (!self->selector.states || self->selector.states >> job.state & 1))
             self->jobs[self->count++] = job;
     }
 }
@@ -109,8 +122,28 @@ static void read_slice(struct selection *self)
     call_store(&self->call, STORE_READ, scan_slice, slice_done);
 }
 
+/* Filters and `last` mean the caller's own jobs, for root too. Ids mean whosever they are. */
+static bool choose_owner(struct selection *self, struct failure *failure)
+{
+    const struct selector *selector = &self->selector;
+    bool is_anyones =
+        !self->call.core->is_shared || (GIVEN(selector, SELECT_IDS) && !selector->last);
+    self->owner = is_anyones ? ANY_USER : self->call.connection->peer.uid;
+    if (!selector->user)
+        return true;
+    if (!access_find_user(selector->user, &self->owner, failure))
+        return false;
+    return self->only_looks || access_owns(&self->call, self->owner) ||
+           fail(failure, FAILURE_DENIED, "user: only root may do that to the jobs of others");
+}
+
 static void begin(struct selection *self, call_step *next)
 {
+    struct failure failure;
+    if (!choose_owner(self, &failure)) {
+        call_fail(&self->call, &failure);
+        return;
+    }
     struct id_set *ids = &self->selector.ids;
     for (size_t i = 0; i < ids->count && !self->selector.last; i++)
         if (ids->ranges[i].named && ids->ranges[i].first > self->cursor)

@@ -12,9 +12,11 @@ struct selection {
     size_t count;
     int64_t cursor; /* all up to this id have been looked at */
     bool is_complete;
+    bool only_looks; /* so it may cover the jobs of others; set before it runs */
 
     size_t capacity, range, scanned, next_named;
     struct id_set named;
+    uid_t owner; /* whose jobs, or ANY_USER */
     bool one_slice, pool_has_jobs;
     call_step *next;
 };

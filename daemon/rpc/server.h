@@ -3,6 +3,7 @@
 
 #include "inbox.h"
 #include "outbox.h"
+#include "peer.h"
 #include "rpc.h"
 
 #include <jansson.h>
@@ -15,6 +16,7 @@ struct connection {
     TAILQ_ENTRY(connection) link, turn_link;
     uv_poll_t poll;
     int socket, polled_events;
+    struct peer peer;
     bool wants_turn;
     bool must_yield; /* it has had a long turn, so the others are heard first */
 
@@ -47,6 +49,7 @@ struct rpc {
     int listener, spare_file;
     TAILQ_HEAD(, connection) connections, turns;
     size_t connection_count, inbox_bytes;
+    LIST_HEAD(, usage) usages;
     struct id_map waiters;
     struct submission_list stalled;
     bool is_looking_up;
@@ -56,7 +59,8 @@ struct rpc {
 };
 
 /* connection.c */
-void connection_open(struct rpc *rpc, int socket);
+/* Takes the peer over. */
+void connection_open(struct rpc *rpc, int socket, struct peer *peer);
 void connection_want_turn(struct connection *connection);
 void connections_turn(struct rpc *rpc);
 void connection_want_job(struct connection *connection, int64_t job);

@@ -64,8 +64,8 @@ static void insert(struct db *db, struct store_task *task)
         if (!self->batch->entries[i].existing)
             db_job_insert(db, &self->batch->entries[i].job);
     if (self->receipt)
-        db_receipt_insert(db, self->options.token, self->options.sequence, clock_wall(),
-                          self->receipt);
+        db_receipt_insert(db, submission_uid(self), self->options.token, self->options.sequence,
+                          clock_wall(), self->receipt);
 }
 
 static void inserted(struct store_task *task, const struct failure *failure)
@@ -105,16 +105,23 @@ static void admit(struct submission *self)
 static void look_up_entry(struct db *db, struct submission *self, size_t index)
 {
     struct batch_entry *entry = &self->batch->entries[index];
+    uid_t owner = entry->job.pending.owner, other;
     if (entry->job.key && entry->existing >= 0) {
-        entry->existing = db_job_by_key(db, entry->job.key);
-        db_job_state(db, entry->existing, &entry->existing_state);
+        entry->existing =
+            db_job_by_key(db, self->call->core->is_shared ? owner : ANY_USER, entry->job.key);
+        db_job_state(db, entry->existing, &entry->existing_state, &other);
     }
     if (entry->job.dependency_count && !entry->parent_states)
         entry->parent_states = xcalloc(entry->job.dependency_count, sizeof *entry->parent_states);
     for (size_t i = 0; i < entry->job.dependency_count; i++) {
         int64_t parent = entry->job.dependencies[i].parent;
-        if (parent > 0 && !db_job_state(db, parent, &entry->parent_states[i]) && !entry->existing &&
-            self->kind != SUBMIT_RETRY) {
+        if (parent < 0)
+            continue;
+        bool exists = db_job_state(db, parent, &entry->parent_states[i], &other);
+        /* Not even for root, since a retry of the parent brings its dependents along. */
+        bool is_foreign = exists && other != owner && self->call->core->is_shared;
+        if ((!exists || is_foreign) && !entry->existing && self->kind != SUBMIT_RETRY) {
+            self->parent_is_foreign = is_foreign;
             self->unknown_parent = parent;
             self->unknown_parent_of = (long)index;
         }
@@ -125,7 +132,8 @@ static void look_up(struct db *db, struct store_task *task)
 {
     struct submission *self = CONTAINER_OF(task, struct submission, task);
     if (self->options.token && !self->options.fresh)
-        self->receipt = db_receipt_find(db, self->options.token, self->options.sequence);
+        self->receipt =
+            db_receipt_find(db, submission_uid(self), self->options.token, self->options.sequence);
     for (size_t i = 0; !self->receipt && self->batch->needs_lookup && i < self->batch->count; i++)
         look_up_entry(db, self, i);
 }
@@ -160,8 +168,8 @@ static bool has_room_now(const struct submission *self)
         return true;
     if (self->kind != SUBMIT_PREFIX && full->settings.policy != FULL_BLOCK)
         return true;
-    return core_pool_room(full) >= self->room_needed ||
-           (self->kind == SUBMIT_ONE && core_pool_room(first) > 0);
+    return core_pool_room(core, full, submission_uid(self)) >= self->room_needed ||
+           (self->kind == SUBMIT_ONE && core_pool_room(core, first, submission_uid(self)) > 0);
 }
 
 /* One look-up at a time, so that two submits with one key cannot both find none. */

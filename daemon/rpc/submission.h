@@ -34,10 +34,16 @@ struct submission {
     char *receipt;
     long unknown_parent_of; /* an index, where the look-up set `unknown_parent` */
     int64_t unknown_parent;
+    bool parent_is_foreign;
     size_t admitted; /* entries, from the first */
     json_t *result;
     struct store_task task;
 };
+
+static inline uid_t submission_uid(const struct submission *submission)
+{
+    return submission->call->connection->peer.uid;
+}
 
 /* Takes the batch over, and ends the call in time. */
 void submission_start(struct submission *self, struct call *call, enum submission_kind kind,

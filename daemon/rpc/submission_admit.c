@@ -1,7 +1,7 @@
 /* A submission meets the core. */
 #include "submission.h"
 
-#include "tpool_limits.h"
+#include "access.h"
 
 #include <inttypes.h>
 
@@ -19,6 +19,11 @@ static void reject(struct submission *self, struct pool *pool, const struct batc
 static struct pool *pool_of(const struct submission *self, const struct batch_entry *entry)
 {
     return core_pool(self->call->core, entry->job.pending.pool);
+}
+
+static int64_t room_in(const struct submission *self, const struct pool *pool)
+{
+    return core_pool_room(self->call->core, pool, submission_uid(self));
 }
 
 static bool check_entry(struct submission *self, const struct batch_entry *entry,
@@ -46,12 +51,13 @@ static bool check_entries(struct submission *self, struct admission_plan *plan)
 {
     if (self->unknown_parent) {
         plan->culprit = self->unknown_parent_of;
-        fail_unknown_job(&plan->failure, self->unknown_parent);
+        (self->parent_is_foreign ? fail_foreign_job : fail_unknown_job)(&plan->failure,
+                                                                        self->unknown_parent);
         return fail_within(&plan->failure, "after");
     }
-    if (self->call->core->jobs.count + (int64_t)self->batch->count > LIMIT_UNFINISHED_JOBS)
-        return fail(&plan->failure, FAILURE_LIMIT, "there may be %d unfinished jobs at most",
-                    LIMIT_UNFINISHED_JOBS);
+    if (!core_check_count(self->call->core, submission_uid(self), (int64_t)self->batch->count,
+                          &plan->failure))
+        return false;
     for (size_t i = 0; i < self->batch->count; i++) {
         plan->culprit = (long)i;
         if (!self->batch->entries[i].existing &&
@@ -100,7 +106,7 @@ static enum admission decide_one(struct submission *self, struct admission_plan 
     struct pool *pool = pool_of(self, entry), *first = pool;
     if (!needs_room(self, entry))
         return ADMISSION_GRANTED;
-    plan->verdict = core_route(core, &pool, &plan->failure);
+    plan->verdict = core_route(core, &pool, submission_uid(self), &plan->failure);
     for (; first != pool; first = core_pool(core, pool_settings_overflow(&first->settings)))
         reject(self, first, entry, "it overflowed");
     if (plan->verdict != VERDICT_ACCEPT)
@@ -132,7 +138,7 @@ static size_t fitting_prefix(const struct submission *self)
     json_auto_t *taken = json_object();
     for (size_t i = 0; i < self->batch->count; i++) {
         const struct batch_entry *entry = &self->batch->entries[i];
-        int64_t room = needs_room(self, entry) ? core_pool_room(pool_of(self, entry)) : INT64_MAX;
+        int64_t room = needs_room(self, entry) ? room_in(self, pool_of(self, entry)) : INT64_MAX;
         if (room == INT64_MAX)
             continue;
         json_int_t count = json_integer_value(json_object_get(taken, entry->job.pending.pool));
@@ -154,7 +160,7 @@ static enum admission decide_many(struct submission *self, struct admission_plan
     plan->culprit = (long)self->admitted;
     fail(&plan->failure, FAILURE_FULL,
          "pool '%s' is full: it has room for %" PRId64 " of the batch's %" PRId64 " jobs",
-         pool->record.name, core_pool_room(pool), needed);
+         pool->record.name, room_in(self, pool), needed);
     if (self->kind == SUBMIT_PREFIX)
         return wait_for_room(self, pool, needed, plan);
     reject(self, pool, entry, plan->failure.message);
@@ -225,8 +231,8 @@ void submission_place(struct submission *self, enum verdict verdict)
         entry->job.submitted = core->now[WALL];
         if (!entry->existing)
             entry->job.pending.id =
-                core_job_create(core, pool_of(self, entry), (int32_t)entry->job.pending.priority,
-                                entry->plan)
+                core_job_create(core, pool_of(self, entry), entry->job.pending.owner,
+                                (int32_t)entry->job.pending.priority, entry->plan)
                     ->id;
     }
     for (struct batch_entry *entry = first; entry < end; entry++)

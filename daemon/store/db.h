@@ -8,6 +8,9 @@
 #include "selector.h"
 
 #include <stdatomic.h>
+#include <sys/types.h>
+
+#define ANY_USER ((uid_t)-1)
 
 struct db;
 
@@ -21,18 +24,23 @@ struct db_instance {
 /* In the working directory. `take_over` accepts unfinished jobs that another host left. */
 struct db *db_open(bool take_over, struct db_instance *instance, struct failure *failure);
 void db_close(struct db *db);
+/* Adds the indexes that only a daemon of many users needs. */
+void db_share(struct db *db);
 /* Reports and clears the error. */
 bool db_check(struct db *db, struct failure *failure);
 
-/* Environments are large and mostly equal, so they are shared: in memory, and on disk. */
+/* Whom a job runs as, and with what variables. Environments are large and mostly equal, so one
+ * user's are shared: in memory, and on disk. */
 struct environment {
     atomic_int users;
     int64_t id; /* in the store, where it was read from there */
+    uid_t owner;
+    char *identity; /* as identity.h writes it */
     struct buffer entries;
 };
 
 /* Takes the strlist over. */
-struct environment *environment_new(struct buffer *entries);
+struct environment *environment_new(uid_t owner, const char *identity, struct buffer *entries);
 struct environment *environment_share(struct environment *environment);
 void environment_release(struct environment *environment);
 
@@ -49,6 +57,7 @@ struct pending_job {
     char *pool;
     struct buffer plan; /* a packed job_plan, or empty */
     int64_t marked_in;
+    uid_t owner;
 };
 
 struct new_job {
@@ -103,6 +112,7 @@ enum read_parts {
 
 struct job_record {
     int64_t id;
+    uid_t owner;
     bool exists, forgotten, has_report;
     enum job_state state; /* JOB_QUEUED for any that is unfinished */
     struct job_spec spec;
@@ -120,10 +130,10 @@ void db_job_read(struct db *db, int64_t id, int64_t attempt, enum read_parts par
                  struct job_record *record);
 void job_record_free(struct job_record *record);
 /* False where there is no such job. */
-bool db_job_state(struct db *db, int64_t id, enum job_state *state);
+bool db_job_state(struct db *db, int64_t id, enum job_state *state, uid_t *owner);
 /* 0 where there is none. */
-int64_t db_job_by_key(struct db *db, const char *key);
-int64_t db_last_job(struct db *db);
+int64_t db_job_by_key(struct db *db, uid_t owner, const char *key);
+int64_t db_last_job(struct db *db, uid_t owner);
 /* The newest job in the chain of retries that starts at `id`. */
 int64_t db_latest_retry(struct db *db, int64_t id);
 /* Adds the jobs that were skipped for this one and have not been retried. */
@@ -134,14 +144,16 @@ struct scanned_job {
     enum job_state state; /* as in job_record */
     bool matches;         /* the selector's name and pool */
     bool forgotten, retried;
+    uid_t owner;
 };
 
 /* Looks at up to `most` jobs from `first` to `last`, and returns how many there were. */
 size_t db_jobs_scan(struct db *db, const struct selector *selector, int64_t first, int64_t last,
                     struct scanned_job *jobs, size_t most);
-/* Finished jobs by the time of their end, the latest or the earliest first. `pool` may be NULL. */
-size_t db_jobs_by_end(struct db *db, const char *pool, bool latest, struct scanned_job *jobs,
-                      size_t most);
+/* Finished jobs by the time of their end, the latest or the earliest first. Only the latest are
+ * narrowed by `pool`, which may be NULL, and `owner`. */
+size_t db_jobs_by_end(struct db *db, const char *pool, uid_t owner, bool latest,
+                      struct scanned_job *jobs, size_t most);
 /* What is passed to these visitors is borrowed. */
 void db_pending_each(struct db *db, void (*visit)(void *context, const struct pending_job *job),
                      void *context);
@@ -163,10 +175,10 @@ void db_output_read(struct db *db, const struct job_record *record, int64_t atte
 
 /* Receipts: the result of a submit, for a client that asks again. */
 
-void db_receipt_insert(struct db *db, const char *token, int64_t sequence, int64_t now,
+void db_receipt_insert(struct db *db, uid_t owner, const char *token, int64_t sequence, int64_t now,
                        const char *result);
 /* The caller frees it; NULL where there is none. */
-char *db_receipt_find(struct db *db, const char *token, int64_t sequence);
+char *db_receipt_find(struct db *db, uid_t owner, const char *token, int64_t sequence);
 
 /* Pools */
 

@@ -4,10 +4,11 @@
 #include <string.h>
 #include <uthash.h>
 
-struct environment *environment_new(struct buffer *entries)
+struct environment *environment_new(uid_t owner, const char *identity, struct buffer *entries)
 {
     struct environment *environment = xmalloc(sizeof *environment);
-    *environment = (struct environment){.users = 1, .entries = *entries};
+    *environment = (struct environment){
+        .users = 1, .owner = owner, .identity = xstrdup(identity), .entries = *entries};
     *entries = (struct buffer){0};
     return environment;
 }
@@ -22,6 +23,7 @@ void environment_release(struct environment *environment)
 {
     if (environment && --environment->users == 0) {
         buffer_free(&environment->entries);
+        free(environment->identity);
         free(environment);
     }
 }
@@ -36,7 +38,7 @@ void environments_forget(struct db *db)
 static bool is_same(const struct environment *a, const struct environment *b)
 {
     return a == b ||
-           (a->entries.size == b->entries.size &&
+           (strcmp(a->identity, b->identity) == 0 && a->entries.size == b->entries.size &&
             (!a->entries.size || memcmp(a->entries.data, b->entries.data, a->entries.size) == 0));
 }
 
@@ -47,10 +49,12 @@ int64_t environment_store(struct db *db, struct environment *environment)
     const struct buffer *entries = &environment->entries;
     unsigned hash;
     HASH_JEN(entries->data, entries->size, hash); // NOLINT
-    int64_t id = SQL_NUMBER(db, "SELECT id FROM environments WHERE hash = ? AND entries IS ?",
-                            sql_number(hash), sql_bytes(entries));
+    int64_t id = SQL_NUMBER(
+        db, "SELECT id FROM environments WHERE hash = ? AND identity = ? AND entries IS ?",
+        sql_number(hash), sql_text(environment->identity), sql_bytes(entries));
     if (!id) {
-        SQL_RUN(db, "INSERT INTO environments(hash, entries) VALUES (?, ?)", sql_number(hash),
+        SQL_RUN(db, "INSERT INTO environments(hash, owner, identity, entries) VALUES (?, ?, ?, ?)",
+                sql_number(hash), sql_number(environment->owner), sql_text(environment->identity),
                 sql_bytes(entries));
         id = sqlite3_last_insert_rowid(db->sqlite);
     }
@@ -64,12 +68,15 @@ struct environment *environment_load(struct db *db, int64_t id)
 {
     if (!db->last_read || db->last_read->id != id) {
         struct buffer entries = {0};
-        SQL_ROWS *row =
-            SQL_QUERY(db, "SELECT entries FROM environments WHERE id = ?", sql_number(id));
-        if (sql_next(db, row))
+        SQL_ROWS *row = SQL_QUERY(
+            db, "SELECT entries, owner, identity FROM environments WHERE id = ?", sql_number(id));
+        bool found = sql_next(db, row);
+        const char *identity = found ? sql_column_text(row, 2) : NULL;
+        if (found)
             sql_append_column(row, 0, &entries);
         environment_release(db->last_read);
-        db->last_read = environment_new(&entries);
+        db->last_read = environment_new(found ? (uid_t)sqlite3_column_int64(row, 1) : ANY_USER,
+                                        identity ? identity : "", &entries);
         db->last_read->id = db->failed ? 0 : id;
     }
     return environment_share(db->last_read);

@@ -2,11 +2,14 @@
 
 #include <stdlib.h>
 
-static bool is_forgotten(struct db *db, int64_t id)
+static bool is_forgotten(struct db *db, int64_t id, uid_t *owner)
 {
-    return SQL_NUMBER(db,
-                      "SELECT first <= ?1 FROM forgotten WHERE last >= ?1 ORDER BY last LIMIT 1",
-                      sql_number(id));
+    SQL_ROWS *run =
+        SQL_QUERY(db, "SELECT first, owner FROM forgotten WHERE last >= ? ORDER BY last LIMIT 1",
+                  sql_number(id));
+    bool found = sql_next(db, run) && sqlite3_column_int64(run, 0) <= id;
+    *owner = found ? (uid_t)sqlite3_column_int64(run, 1) : ANY_USER;
+    return found;
 }
 
 enum job_state job_state_from(int64_t stored)
@@ -50,15 +53,17 @@ void db_job_read(struct db *db, int64_t id, int64_t attempt, enum read_parts par
                  struct job_record *record)
 {
     *record = (struct job_record){.id = id, .state = JOB_SUCCEEDED};
-    SQL_ROWS *row = SQL_QUERY(db,
-                              "SELECT state, attempts, ended, submitted, retry_of, retried_by, "
-                              "reason, environment, pool, priority, spec FROM jobs WHERE id = ?",
-                              sql_number(id));
+    SQL_ROWS *row =
+        SQL_QUERY(db,
+                  "SELECT state, attempts, ended, submitted, retry_of, retried_by, "
+                  "reason, environment, pool, priority, spec, owner FROM jobs WHERE id = ?",
+                  sql_number(id));
     if (!sql_next(db, row)) {
-        record->exists = record->forgotten = is_forgotten(db, id);
+        record->exists = record->forgotten = is_forgotten(db, id, &record->owner);
         return;
     }
     record->exists = true;
+    record->owner = (uid_t)sqlite3_column_int64(row, 11);
     record->state = job_state_from(sqlite3_column_int64(row, 0));
     record->attempts = sqlite3_column_int64(row, 1);
     record->attempt = attempt ? attempt : record->attempts;
@@ -96,21 +101,30 @@ void job_record_free(struct job_record *record)
     *record = (struct job_record){0};
 }
 
-bool db_job_state(struct db *db, int64_t id, enum job_state *state)
+bool db_job_state(struct db *db, int64_t id, enum job_state *state, uid_t *owner)
 {
-    SQL_ROWS *row = SQL_QUERY(db, "SELECT state FROM jobs WHERE id = ?", sql_number(id));
+    SQL_ROWS *row = SQL_QUERY(db, "SELECT state, owner FROM jobs WHERE id = ?", sql_number(id));
     bool stored = sql_next(db, row);
     *state = stored ? job_state_from(sqlite3_column_int64(row, 0)) : JOB_SUCCEEDED;
-    return stored || is_forgotten(db, id);
+    if (stored)
+        *owner = (uid_t)sqlite3_column_int64(row, 1);
+    return stored || is_forgotten(db, id, owner);
 }
 
-int64_t db_job_by_key(struct db *db, const char *key)
+int64_t db_job_by_key(struct db *db, uid_t owner, const char *key)
 {
-    return SQL_NUMBER(db, "SELECT id FROM jobs WHERE key = ?", sql_text(key));
+    return SQL_NUMBER(
+        db, "SELECT id FROM jobs INDEXED BY jobs_by_key WHERE key = ?1 AND ?2 IN (owner, ?3)",
+        sql_text(key), sql_number(owner), sql_number(ANY_USER));
 }
 
-int64_t db_last_job(struct db *db)
+int64_t db_last_job(struct db *db, uid_t owner)
 {
+    if (owner != ANY_USER)
+        return SQL_NUMBER(db,
+                          "SELECT max(coalesce((SELECT max(id) FROM jobs WHERE owner = ?1), 0),"
+                          " coalesce((SELECT max(last) FROM forgotten WHERE owner = ?1), 0))",
+                          sql_number(owner));
     return SQL_NUMBER(db, "SELECT max(coalesce((SELECT max(id) FROM jobs), 0), coalesce((SELECT "
                           "max(last) FROM forgotten), 0))");
 }

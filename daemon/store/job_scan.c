@@ -19,6 +19,7 @@ static size_t read_scanned(struct db *db, sqlite3_stmt *rows, struct scanned_job
             .state = job_state_from(sqlite3_column_int64(rows, 2)),
             .retried = sqlite3_column_int(rows, 3),
             .matches = sqlite3_column_int(rows, 4),
+            .owner = (uid_t)sqlite3_column_int64(rows, 5),
         };
     }
     return count;
@@ -30,7 +31,7 @@ static size_t scan_stored(struct db *db, const struct selector *selector, int64_
     return read_scanned(db,
                         SQL_QUERY(db,
                                   "SELECT id, ended, state, retried_by IS NOT NULL, (?3 IS NULL OR "
-                                  "name IS ?3) AND (?4 IS NULL OR pool = ?4)"
+                                  "name IS ?3) AND (?4 IS NULL OR pool = ?4), owner"
                                   " FROM jobs WHERE id BETWEEN ?1 AND ?2 ORDER BY id LIMIT ?5",
                                   sql_number(first), sql_number(last), sql_text(selector->name),
                                   sql_text(selector->pool), sql_number((int64_t)most)),
@@ -44,7 +45,7 @@ size_t db_jobs_scan(struct db *db, const struct selector *selector, int64_t firs
     /* Only ids can select a job of which nothing is known. */
     bool by_id = GIVEN(selector, SELECT_IDS) || selector->last;
     SQL_ROWS *runs =
-        SQL_QUERY(db, "SELECT first, last FROM forgotten WHERE last >= ? ORDER BY last",
+        SQL_QUERY(db, "SELECT first, last, owner FROM forgotten WHERE last >= ? ORDER BY last",
                   sql_number(by_id ? first : INT64_MAX));
     while (count < most && sql_next(db, runs) && sqlite3_column_int64(runs, 0) <= last) {
         int64_t run_first = MAX(first, sqlite3_column_int64(runs, 0)),
@@ -54,41 +55,47 @@ size_t db_jobs_scan(struct db *db, const struct selector *selector, int64_t firs
             jobs[count++] = (struct scanned_job){.id = first,
                                                  .state = JOB_SUCCEEDED,
                                                  .forgotten = true,
+                                                 .owner = (uid_t)sqlite3_column_int64(runs, 2),
                                                  .matches = !selector->name && !selector->pool};
     }
     return count + scan_stored(db, selector, first, last, jobs + count, most - count);
 }
 
-size_t db_jobs_by_end(struct db *db, const char *pool, bool latest, struct scanned_job *jobs,
-                      size_t most)
+#define LATEST(condition)                                                                          \
+    "SELECT id, ended, state, 0, 1, owner FROM (SELECT id, ended, state, pool, owner FROM jobs"    \
+    " WHERE ended IS NOT NULL " condition " ORDER BY ended DESC LIMIT ?1)"                         \
+    " WHERE ?2 IS NULL OR pool = ?2 LIMIT ?3"
+
+size_t db_jobs_by_end(struct db *db, const char *pool, uid_t owner, bool latest,
+                      struct scanned_job *jobs, size_t most)
 {
     if (!latest)
-        return read_scanned(db,
-                            SQL_QUERY(db,
-                                      "SELECT id, ended, state, 0, 1 FROM jobs WHERE ended IS NOT "
-                                      "NULL ORDER BY ended LIMIT ?",
-                                      sql_number((int64_t)most)),
-                            jobs);
-    return read_scanned(
-        db,
-        SQL_QUERY(db,
-                  "SELECT id, ended, state, 0, 1 FROM (SELECT id, ended, state, pool FROM jobs "
-                  "WHERE ended IS NOT NULL"
-                  " ORDER BY ended DESC LIMIT ?1) WHERE ?2 IS NULL OR pool = ?2 LIMIT ?3",
-                  sql_number(MOST_SEARCHED), sql_text(pool), sql_number((int64_t)most)),
-        jobs);
+        return read_scanned(
+            db,
+            SQL_QUERY(db,
+                      "SELECT id, ended, state, 0, 1, owner FROM jobs WHERE ended IS NOT "
+                      "NULL ORDER BY ended LIMIT ?",
+                      sql_number((int64_t)most)),
+            jobs);
+    struct sql_value searched = sql_number(MOST_SEARCHED), wanted = sql_number((int64_t)most);
+    return read_scanned(db,
+                        owner == ANY_USER
+                            ? SQL_QUERY(db, LATEST(""), searched, sql_text(pool), wanted)
+                            : SQL_QUERY(db, LATEST("AND owner = ?4"), searched, sql_text(pool),
+                                        wanted, sql_number(owner)),
+                        jobs);
 }
 
 void db_pending_each(struct db *db, void (*visit)(void *context, const struct pending_job *job),
                      void *context)
 {
     sqlite3_stmt *rows =
-        SQL_QUERY(db, "SELECT id, priority, pool, plan, marked_in FROM pending ORDER BY id");
+        SQL_QUERY(db, "SELECT id, priority, pool, plan, marked_in, owner FROM pending ORDER BY id");
     while (sql_next(db, rows))
-        visit(context,
-              &(struct pending_job){sqlite3_column_int64(rows, 0), sqlite3_column_int64(rows, 1),
-                                    sql_column_text(rows, 2), sql_column_bytes(rows, 3),
-                                    sqlite3_column_int64(rows, 4)});
+        visit(context, &(struct pending_job){
+                           sqlite3_column_int64(rows, 0), sqlite3_column_int64(rows, 1),
+                           sql_column_text(rows, 2), sql_column_bytes(rows, 3),
+                           sqlite3_column_int64(rows, 4), (uid_t)sqlite3_column_int64(rows, 5)});
 }
 
 void db_dependencies_each(struct db *db,

@@ -8,16 +8,17 @@ void db_job_insert(struct db *db, const struct new_job *job)
 {
     const struct pending_job *pending = &job->pending;
     struct sql_value id = sql_number(pending->id), pool = sql_text(pending->pool),
-                     priority = sql_number(pending->priority);
+                     priority = sql_number(pending->priority), owner = sql_number(pending->owner);
     int64_t environment = environment_store(db, job->environment);
-    SQL_RUN(db,
-            "INSERT INTO jobs(id, pool, name, key, priority, environment, forget, submitted, "
-            "retry_of, attempts, spec)"
-            " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, 0, ?)",
-            id, pool, sql_text(job->name), sql_text(job->key), priority, sql_number(environment),
-            sql_number(job->forget), sql_number(job->submitted), sql_optional(job->retry_of),
-            sql_bytes(&job->spec));
-    SQL_RUN(db, "INSERT INTO pending VALUES (?, ?, ?, 0, ?)", id, pool, priority,
+    SQL_RUN(
+        db,
+        "INSERT INTO jobs(id, pool, owner, name, key, priority, environment, forget, submitted, "
+        "retry_of, attempts, spec)"
+        " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0, ?)",
+        id, pool, owner, sql_text(job->name), sql_text(job->key), priority, sql_number(environment),
+        sql_number(job->forget), sql_number(job->submitted), sql_optional(job->retry_of),
+        sql_bytes(&job->spec));
+    SQL_RUN(db, "INSERT INTO pending VALUES (?, ?, ?, 0, ?, ?)", id, pool, priority, owner,
             sql_bytes(&pending->plan));
     for (size_t i = 0; i < job->dependency_count; i++)
         SQL_RUN(db, "INSERT OR IGNORE INTO dependencies VALUES (?, ?, ?)", id,
@@ -82,28 +83,31 @@ void db_job_save(struct db *db, const struct pending_job *job, const struct ende
     insert_attempt(db, job->id, attempt);
 }
 
-/* Joins the id to the runs on either side of it. */
-static void remember_forgotten(struct db *db, int64_t id)
+/* Joins the id to its owner's runs on either side of it. */
+static void remember_forgotten(struct db *db, int64_t id, struct sql_value owner)
 {
-    int64_t first =
-        SQL_NUMBER(db, "SELECT first FROM forgotten WHERE last = ?", sql_number(id - 1));
-    int64_t last = SQL_NUMBER(
-        db, "SELECT last * (first = ?1 + 1) FROM forgotten WHERE last > ?1 ORDER BY last LIMIT 1",
-        sql_number(id));
+    int64_t first = SQL_NUMBER(db, "SELECT first FROM forgotten WHERE last = ? AND owner = ?",
+                               sql_number(id - 1), owner);
+    int64_t last = SQL_NUMBER(db,
+                              "SELECT last * (first = ?1 + 1 AND owner = ?2) FROM forgotten WHERE "
+                              "last > ?1 ORDER BY last LIMIT 1",
+                              sql_number(id), owner);
     if (first)
         SQL_RUN(db, "DELETE FROM forgotten WHERE last = ?", sql_number(id - 1));
-    SQL_RUN(db, "INSERT OR REPLACE INTO forgotten VALUES (?, ?)", sql_number(last ? last : id),
-            sql_number(first ? first : id));
+    SQL_RUN(db, "INSERT OR REPLACE INTO forgotten VALUES (?, ?, ?)", sql_number(last ? last : id),
+            sql_number(first ? first : id), owner);
 }
 
 void db_job_finish(struct db *db, const struct job_end *end, const struct ended_attempt *attempt)
 {
     struct sql_value id = sql_number(end->id);
-    SQL_ROWS *row = SQL_QUERY(db, "SELECT pool, forget, environment FROM jobs WHERE id = ?", id);
+    SQL_ROWS *row =
+        SQL_QUERY(db, "SELECT pool, forget, environment, owner FROM jobs WHERE id = ?", id);
     if (!sql_next(db, row))
         return;
     bool forget = sqlite3_column_int(row, 1) && end->state == JOB_SUCCEEDED;
     int64_t environment = sqlite3_column_int64(row, 2);
+    struct sql_value owner = sql_number(sqlite3_column_int64(row, 3));
     if (!forget)
         totals_add(db, sql_column_text(row, 0), end->state, 1);
     sql_reset(&row);
@@ -112,7 +116,7 @@ void db_job_finish(struct db *db, const struct job_end *end, const struct ended_
         insert_attempt(db, end->id, attempt);
     if (forget) {
         job_delete(db, end->id, environment);
-        remember_forgotten(db, end->id);
+        remember_forgotten(db, end->id, owner);
         return;
     }
     SQL_RUN(db,

@@ -14,30 +14,40 @@ static const char *const migrations[] = {
     "INSERT INTO instance VALUES (lower(hex(randomblob(8))), NULL, NULL, 0, 1);"
     "CREATE TABLE pools(name BLOB PRIMARY KEY, tie BLOB, settings BLOB, state INT, origin INT,"
     " paused INT, removed INT);"
-    "CREATE TABLE environments(id INTEGER PRIMARY KEY AUTOINCREMENT, hash INT, entries BLOB);"
+    "CREATE TABLE environments(id INTEGER PRIMARY KEY AUTOINCREMENT, hash INT, owner INT,"
+    " identity BLOB, entries BLOB);"
     "CREATE INDEX environments_by_hash ON environments(hash);"
     /* `state` and `ended` are NULL while it is unfinished. */
     "CREATE TABLE jobs(id INTEGER PRIMARY KEY, state INT, ended INT, retried_by INT, pool BLOB,"
+    " owner INT,"
     " name BLOB, key BLOB, priority INT, environment INT, forget INT, submitted INT, retry_of INT,"
     " attempts INT, reason BLOB, spec BLOB);"
     "CREATE INDEX jobs_by_environment ON jobs(environment);"
     "CREATE INDEX jobs_by_end ON jobs(ended) WHERE ended IS NOT NULL;"
     "CREATE INDEX jobs_by_key ON jobs(key) WHERE key IS NOT NULL;"
     /* Narrow, since all of it is read at the start. */
-    "CREATE TABLE pending(id INTEGER PRIMARY KEY, pool BLOB, priority INT, marked_in INT, plan "
-    "BLOB);"
+    "CREATE TABLE pending(id INTEGER PRIMARY KEY, pool BLOB, priority INT, marked_in INT,"
+    " owner INT, plan BLOB);"
     "CREATE TABLE attempts(job INT, number INT, has_files INT, report BLOB, stdout BLOB, stderr "
     "BLOB);"
     "CREATE UNIQUE INDEX attempts_by_job ON attempts(job, number);"
     "CREATE TABLE dependencies(job INT, parent INT, on_any_end INT,"
     " PRIMARY KEY(job, parent, on_any_end)) WITHOUT ROWID;"
     "CREATE INDEX dependencies_by_parent ON dependencies(parent);"
-    /* Runs of ids of `forget` jobs that succeeded. */
-    "CREATE TABLE forgotten(last INTEGER PRIMARY KEY, first INT);"
+    /* Runs of ids of one user's `forget` jobs that succeeded. */
+    "CREATE TABLE forgotten(last INTEGER PRIMARY KEY, first INT, owner INT);"
     "CREATE TABLE totals(pool BLOB, state INT, count INT, PRIMARY KEY(pool, state)) WITHOUT ROWID;"
-    "CREATE TABLE receipts(time INT, token BLOB, sequence INT, result BLOB);"
-    "CREATE UNIQUE INDEX receipts_by_token ON receipts(token, sequence);",
+    "CREATE TABLE receipts(time INT, owner INT, token BLOB, sequence INT, result BLOB);"
+    "CREATE UNIQUE INDEX receipts_by_token ON receipts(token, sequence, owner);",
 };
+
+void db_share(struct db *db)
+{
+    sql_script(db, "CREATE INDEX IF NOT EXISTS jobs_by_owner ON jobs(owner);"
+                   "CREATE INDEX IF NOT EXISTS jobs_by_owner_and_end ON jobs(owner, ended)"
+                   " WHERE ended IS NOT NULL;"
+                   "CREATE INDEX IF NOT EXISTS forgotten_by_owner ON forgotten(owner)");
+}
 
 bool schema_check(struct db *db, struct failure *failure)
 {

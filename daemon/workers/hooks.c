@@ -113,7 +113,7 @@ void workers_run_hook(struct workers *workers, const char *text, const struct bu
                           .done = done,
                           .context = context};
     AUTO_FREE char *directory = xasprintf("TPOOL_DIR=%s", workers->setup.directory);
-    login_add_env(&hook->env);
+    login_add_env(&hook->env, geteuid());
     strlist_add(&hook->env, directory);
     buffer_append(&hook->env, facts->data, facts->size);
     TAILQ_INSERT_TAIL(&workers->waiting_hooks, hook, entry);

@@ -55,8 +55,11 @@ static bool is_runnable(const struct world *world, const struct job *job, const 
     need_parse(job_plan(job)->need.data, &need, &failure);
     for (size_t i = 0; i < world->core->starved_count; i++) {
         const struct job *other = world->core->starved[i];
-        if (other->priority > job->priority ||
-            (other->priority == job->priority && other->id < job->id))
+        const struct user *users = world->core->users;
+        if (other->user != job->user
+                ? users[other->user].turn <= users[job->user].turn
+                : other->priority > job->priority ||
+                      (other->priority == job->priority && other->id < job->id))
             return false;
     }
     return need.count <= (*need.name == 'g' ? GPUS - usage->gpu_count : CPUS - usage->cpu_count);
@@ -71,6 +74,15 @@ static void check_pool(struct world *world, const struct pool *pool, const struc
         idle += !worker->job && !worker->unsettled;
     }
     REQUIRE(world, workers == pool->workers && idle == pool->idle);
+    int64_t queued = 0, busy = 0;
+    for (size_t user = 0; user < pool->share_count; user++) {
+        queued += pool->shares[user].queued;
+        busy += pool->shares[user].busy;
+    }
+    const struct job *job;
+    TAILQ_FOREACH(job, &pool->busy, link)
+        busy--;
+    REQUIRE(world, queued == pool->queued && busy == 0);
     /* Above a lowered max there are only workers that are still on their last job. */
     REQUIRE(world, workers <= pool->settings.max || idle == 0);
     bool could_start = idle || (workers < (pool->settings.core ? pool->settings.core : 1) &&

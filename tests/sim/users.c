@@ -86,8 +86,9 @@ static int64_t recent_job(struct world *world)
 static void admit(struct world *world, struct pool *pool, enum verdict verdict,
                   const struct job_plan *plan, struct fact *fact)
 {
-    struct job *job = core_job_create(
-        world->core, pool, one_in(world, 5) ? (int32_t)world_random(world, 5) - 2 : 0, plan);
+    struct job *job =
+        core_job_create(world->core, pool, world_owner(world->core->next_id),
+                        one_in(world, 5) ? (int32_t)world_random(world, 5) - 2 : 0, plan);
     fact->waiters = (int)world_random(world, 3);
     world->waiting += fact->waiters;
     size_t insert_at = world->writes.size;
@@ -120,9 +121,10 @@ void user_submit(struct world *world)
         fact.parents[i] = parent;
     }
     struct job_plan *plan = any_plan(world, &fact);
-    enum verdict verdict = fact.parents[0] || core_plan_waits(world->core, plan)
-                               ? VERDICT_ACCEPT
-                               : core_route(world->core, &pool, &failure);
+    enum verdict verdict =
+        fact.parents[0] || core_plan_waits(world->core, plan)
+            ? VERDICT_ACCEPT
+            : core_route(world->core, &pool, world_owner(world->core->next_id), &failure);
     if (verdict != VERDICT_REFUSE && verdict != VERDICT_BLOCK)
         admit(world, pool, verdict, plan, &fact);
     job_plan_free(plan);

@@ -292,8 +292,8 @@ static void restore_jobs(struct world *world)
         REQUIRE(world,
                 fields_unpack(&job_plan_table, fact->row.plan.data, fact->row.plan.size, &plan));
         struct job *job = core_job_restore(
-            world->core, core_pool(world->core, pool_names[fact->row.pool]), id, fact->row.priority,
-            fact->row.plan.size ? &plan : NULL, fact->row.marked_in);
+            world->core, core_pool(world->core, pool_names[fact->row.pool]), id, world_owner(id),
+            fact->row.priority, fact->row.plan.size ? &plan : NULL, fact->row.marked_in);
         for (int i = 0; i < MOST_PARENTS && fact->parents[i] && !fact->row.marked_in; i++)
             core_job_depend(world->core, job, fact->parents[i], fact->on_any_end,
                             world->facts[fact->parents[i]].row.state);

@@ -112,3 +112,9 @@ void user_let_everything_end(struct world *world);
 /* invariants.c */
 void check_start(struct world *world, const struct job *job);
 void check_world(struct world *world);
+
+/* Stretches in which one user is alone, and stretches in which three are mixed. */
+static inline uid_t world_owner(int64_t job)
+{
+    return job / 1000 % 2 ? (uid_t)(1000 + job % 7 % 3) : 1000;
+}

@@ -1,4 +1,5 @@
 /* job.get and job.await. */
+#include "access.h"
 #include "job_json.h"
 #include "methods.h"
 #include "waiter.h"
@@ -52,6 +53,12 @@ static void read_job(struct db *db, struct call *call)
 
 static void fetch(struct call *call);
 
+/* Anyone may see that a job holds a place. */
+static bool only_looks(const struct get_call *self)
+{
+    return self->parts == READ_DEPENDENCIES;
+}
+
 static void answer(struct call *call)
 {
     struct get_call *self = (struct get_call *)call;
@@ -60,6 +67,11 @@ static void answer(struct call *call)
         return;
     }
     struct failure failure;
+    if (self->record.exists && !only_looks(self) &&
+        !access_check_owner(call, self->params.id, self->record.owner, &failure)) {
+        call_fail(call, &failure);
+        return;
+    }
     const struct job *live = core_job(call->core, self->params.id);
     if (live && live->state == JOB_RUNNING &&
         self->params.attempt == job_attempts_ended(live) + 1) {
@@ -73,7 +85,7 @@ static void answer(struct call *call)
         call_refuse(call, FAILURE_INVALID, "attempt: job %" PRId64 " has no attempt %" PRId64,
                     self->params.id, self->params.attempt);
     } else {
-        call_reply(call, job_to_json(call->rpc, &self->record, self->parts));
+        call_reply(call, job_to_json(call, &self->record, self->parts));
     }
 }
 
@@ -120,8 +132,9 @@ static void await(struct call *call)
         call_fail(call, &failure);
     } else if (!job) {
         fetch(call);
-    } else if (!(has_timeout && self->params.timeout == 0) &&
-               !connection_awaits(call->connection, job, &failure)) {
+    } else if (!access_check_unfinished(call, job->id, &failure) ||
+               (!(has_timeout && self->params.timeout == 0) &&
+                !connection_awaits(call->connection, job, &failure))) {
         call_fail(call, &failure);
     } else {
         if (has_timeout)

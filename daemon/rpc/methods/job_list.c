@@ -23,6 +23,7 @@ static void answer_select(struct call *call)
 
 static void select_jobs(struct call *call)
 {
+    ((struct selection *)call)->only_looks = true;
     selection_run((struct selection *)call, answer_select);
 }
 
@@ -65,8 +66,8 @@ static void answer_list(struct call *call)
                          ? json_integer(self->page.ids[self->page.read - 1])
                      : selection->is_complete ? json_null()
                                               : json_integer(selection->cursor);
-    call_reply(call, json_pack("{so so}", "jobs", job_page_to_json(call->rpc, &self->page),
-                               "cursor", cursor));
+    call_reply(call,
+               json_pack("{so so}", "jobs", job_page_to_json(call, &self->page), "cursor", cursor));
 }
 
 static void list_slice(struct call *call)
@@ -82,6 +83,7 @@ static void list(struct call *call)
 {
     struct list_call *self = (struct list_call *)call;
     self->selection.cursor = self->params.cursor;
+    self->selection.only_looks = true;
     selection_run_slice(&self->selection, list_slice);
 }
 
@@ -108,8 +110,9 @@ static void read_overview(struct db *db, struct call *call)
     struct job_page *page = &self->page;
     AUTO_FREE struct scanned_job *finished = xcalloc((size_t)self->params.limit, sizeof *finished);
     size_t unfinished = page->count;
-    for (size_t i =
-             db_jobs_by_end(db, self->params.pool, true, finished, (size_t)self->params.limit);
+    const struct peer *peer = &call->connection->peer;
+    for (size_t i = db_jobs_by_end(db, self->params.pool, peer->is_admin ? ANY_USER : peer->uid,
+                                   true, finished, (size_t)self->params.limit);
          i-- > 0;) {
         size_t at = 0;
         while (at < unfinished && page->ids[at] != finished[i].id)
@@ -129,9 +132,8 @@ static void answer_overview(struct call *call)
         !core_find_pool(call->core, self->params.pool, &failure))
         call_fail(call, &failure);
     else
-        call_reply(call,
-                   json_pack("{so so}", "jobs", job_page_to_json(call->rpc, &self->page), "pools",
-                             pools_to_json(call->rpc, self->params.pool, &self->totals)));
+        call_reply(call, json_pack("{so so}", "jobs", job_page_to_json(call, &self->page), "pools",
+                                   pools_to_json(call, self->params.pool, &self->totals)));
 }
 
 static void overview(struct call *call)

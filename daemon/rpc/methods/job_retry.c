@@ -33,6 +33,7 @@ struct retry_call {
     struct core clocks;   /* the core's time and boot, for the store's thread */
     struct vanished_pool *pools;
     size_t pool_count;
+    struct environment *old_environment, *new_environment; /* the latest that was renewed */
     bool refused;
     struct failure failure;
 };
@@ -94,6 +95,24 @@ static void move_dependencies(struct db *db, const struct retry_call *self, stru
     }
 }
 
+/* An owner's retry runs with the groups that the owner has now; root's, with those it had. */
+static struct environment *renew(struct retry_call *self, struct environment *old)
+{
+    const struct peer *peer = &self->selection.call.connection->peer;
+    if (old->owner != peer->uid || strcmp(old->identity, peer->identity) == 0)
+        return old;
+    if (old != self->old_environment) {
+        struct buffer entries = {0};
+        if (old->entries.size)
+            buffer_append(&entries, old->entries.data, old->entries.size);
+        environment_release(self->old_environment);
+        environment_release(self->new_environment);
+        self->old_environment = environment_share(old);
+        self->new_environment = environment_new(peer->uid, peer->identity, &entries);
+    }
+    return self->new_environment;
+}
+
 static bool copy_job(struct db *db, struct retry_call *self, int64_t id)
 {
     static const enum job_spec_row once_only[] = {SPEC_KEY, SPEC_DELAY, SPEC_AT, SPEC_HOLD,
@@ -110,7 +129,7 @@ static bool copy_job(struct db *db, struct retry_call *self, int64_t id)
     }
     note_pool(db, self, record.spec.pool);
     struct batch_entry *entry = batch_add(self->submission.batch, &self->clocks, &record.spec,
-                                          record.environment, &self->failure);
+                                          renew(self, record.environment), &self->failure);
     if (!entry)
         return false;
     entry->job.retry_of = id;
@@ -149,7 +168,8 @@ static void copied(struct call *call)
     } else if (self->done < self->count) {
         call_store(call, STORE_READ, copy_jobs, copied);
     } else {
-        revive_pools(self);
+        if (call->connection->peer.is_admin)
+            revive_pools(self);
         submission_start(&self->submission, call, SUBMIT_RETRY, self->submission.batch);
     }
 }
@@ -174,7 +194,7 @@ static void found_dependents(struct call *call)
     self->done = 0;
     self->clocks = (struct core){.now = {call->core->now[STEADY], call->core->now[WALL]},
                                  .boot = call->core->boot};
-    self->submission.batch = batch_new();
+    self->submission.batch = batch_new(&call->connection->peer);
     copied(call);
 }
 
@@ -213,6 +233,8 @@ static void release(struct call *call)
         free(self->pools[i].name);
         buffer_free(&self->pools[i].settings);
     }
+    environment_release(self->old_environment);
+    environment_release(self->new_environment);
     free(self->pools);
     free(self->ids);
     id_map_clear(&self->places, keep_index);

@@ -1,4 +1,5 @@
 /* job.output and job.input. */
+#include "access.h"
 #include "bytes_json.h"
 #include "job_json.h"
 #include "methods.h"
@@ -67,6 +68,7 @@ static void read_output(struct db *db, struct call *call)
 static void answer_output(struct output_call *self, bool ended)
 {
     struct call *call = &self->call;
+    connection_want_job(call->connection, self->params.id);
     json_t *result =
         json_pack("{sI sb}", "attempt", (json_int_t)self->params.attempt, "ended", ended);
     int files[STREAM_COUNT];
@@ -87,7 +89,7 @@ static void answer_output(struct output_call *self, bool ended)
     if (job_state_is_final(self->record.state))
         json_object_set_new(
             result, "job",
-            job_to_json(call->rpc, self->latest.exists ? &self->latest : &self->record, 0));
+            job_to_json(call, self->latest.exists ? &self->latest : &self->record, 0));
     if (file_count)
         outbox_attach(&call->connection->outbox, files, file_count);
     call_reply(call, result);
@@ -117,6 +119,8 @@ static void output_read(struct call *call)
     struct failure failure;
     if (!record->exists && !self->waiter.job) {
         fail_unknown_job(&failure, self->params.id);
+        call_fail(call, &failure);
+    } else if (record->exists && !access_check_owner(call, record->id, record->owner, &failure)) {
         call_fail(call, &failure);
     } else if (!record->has_report && self->params.attempt <= record->attempts) {
         call_refuse(call, FAILURE_INVALID,
@@ -151,7 +155,8 @@ static void output(struct call *call)
     struct output_call *self = (struct output_call *)call;
     const struct job *job = core_job(call->core, self->params.id);
     struct failure failure;
-    if (job && self->params.wait && !connection_awaits(call->connection, job, &failure)) {
+    if (!access_check_unfinished(call, self->params.id, &failure) ||
+        (job && self->params.wait && !connection_awaits(call->connection, job, &failure))) {
         call_fail(call, &failure);
         return;
     }
@@ -159,7 +164,8 @@ static void output(struct call *call)
         self->params.attempt = job_attempts_ended(job) + (job->state == JOB_RUNNING);
     if (job && self->params.wait)
         waiter_set(call->rpc, &self->waiter, job->id, on_output_news);
-    connection_want_job(call->connection, self->params.id);
+    if (job || call->connection->peer.is_admin)
+        connection_want_job(call->connection, self->params.id);
     fetch_output(call);
 }
 
@@ -230,6 +236,8 @@ static void input(struct call *call)
     struct failure failure;
     if (self->params.id >= call->core->next_id) {
         fail_unknown_job(&failure, self->params.id);
+        call_fail(call, &failure);
+    } else if (!access_check_unfinished(call, self->params.id, &failure)) {
         call_fail(call, &failure);
     } else if (self->params.data.size > LIMIT_INPUT_PIECE_BYTES) {
         call_refuse(call, FAILURE_LIMIT, "data: a piece of input may be %d KiB at most",

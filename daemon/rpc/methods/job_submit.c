@@ -28,8 +28,10 @@ static void submit(struct call *call)
 {
     struct submit_call *self = (struct submit_call *)call;
     struct failure failure;
-    struct environment *environment = batch_environment(&self->spec);
-    struct batch *batch = self->submission.batch = batch_new();
+    const struct peer *peer = &call->connection->peer;
+    struct environment *environment = batch_environment(&self->spec, peer);
+    batch_default_cwd(&self->spec, peer);
+    struct batch *batch = self->submission.batch = batch_new(peer);
     bool added = batch_add(batch, call->core, &self->spec, environment, &failure) != NULL;
     environment_release(environment);
     if (added)
@@ -50,7 +52,8 @@ static bool stage_job(struct submit_call *self, json_t *object, struct environme
     CLEANUP(job_spec_free) struct job_spec spec = {0};
     if (!decode_spec(object, &spec, failure))
         return false;
-    struct environment *own = GIVEN(&spec, SPEC_ENV) ? batch_environment(&spec) : NULL;
+    struct environment *own =
+        GIVEN(&spec, SPEC_ENV) ? batch_environment(&spec, &self->call.connection->peer) : NULL;
     fields_fill(&job_spec_table, &spec, &self->spec);
     const struct batch_entry *entry =
         batch_add(self->submission.batch, self->call.core, &spec, own ? own : shared, failure);
@@ -68,7 +71,8 @@ static bool stage_jobs(struct submit_call *self, long *culprit, struct failure *
         return fail(failure, FAILURE_INVALID, "a partial batch cannot be staged with 'more'");
     if (!decode_spec(self->many.shared, &self->spec, failure))
         return fail_within(failure, "shared");
-    struct environment *shared = batch_environment(&self->spec);
+    struct environment *shared = batch_environment(&self->spec, &self->call.connection->peer);
+    batch_default_cwd(&self->spec, &self->call.connection->peer);
     bool ok = true;
     for (size_t i = 0; ok && i < json_array_size(self->many.jobs); i++) {
         *culprit = (long)self->submission.batch->count;
@@ -94,7 +98,7 @@ static void submit_many(struct call *call)
     struct submit_call *self = (struct submit_call *)call;
     struct connection *connection = call->connection;
     struct batch *batch = self->submission.batch =
-        connection->staged ? connection->staged : batch_new();
+        connection->staged ? connection->staged : batch_new(&connection->peer);
     connection->staged = NULL;
     self->has_staged = true;
     struct failure failure;

@@ -90,7 +90,7 @@ static void answer(struct call *call)
     for (size_t i = 0; i < page->read; i++)
         if (!page->records[i].exists)
             json_array_append_new(missing, json_integer(page->ids[i]));
-    call_reply(call, json_pack("{so so sI}", "jobs", job_page_to_json(call->rpc, page), "missing",
+    call_reply(call, json_pack("{so so sI}", "jobs", job_page_to_json(call, page), "missing",
                                missing, "watched", (json_int_t)completions->watches.count));
 }
 

@@ -52,7 +52,7 @@ static void answer(struct call *call)
     struct pool_call *self = (struct pool_call *)call;
     const struct pool *pool = core_pool(call->core, self->params.name);
     json_t *result = self->last_seen ? json_incref(self->last_seen)
-                     : pool          ? pool_to_json(call->rpc, pool)
+                     : pool          ? pool_to_json(call, pool)
                                      : NULL;
     if (!result) {
         call_refuse(call, FAILURE_UNKNOWN_POOL, "pool '%s' was removed", self->params.name);
@@ -96,7 +96,7 @@ void pool_waiters_wake(struct rpc *rpc, const struct pool *pool, bool removed)
         if (strcmp(self->params.name, pool->record.name) != 0)
             continue;
         unfollow(self);
-        self->last_seen = pool_to_json(rpc, pool);
+        self->last_seen = pool_to_json(&self->call, pool);
         json_object_set_new(self->last_seen, "state",
                             json_string(pool_state_names[POOL_TERMINATED]));
         call_wake(&self->call, sync_and_answer);
@@ -276,9 +276,8 @@ static void remove_pool(struct call *call)
 
 static void answer_list(struct call *call)
 {
-    call_reply(call,
-               json_pack("{so}", "pools",
-                         pools_to_json(call->rpc, NULL, &((struct pool_call *)call)->totals)));
+    call_reply(call, json_pack("{so}", "pools",
+                               pools_to_json(call, NULL, &((struct pool_call *)call)->totals)));
 }
 
 static void list(struct call *call)
