@@ -104,6 +104,9 @@ static void pack_spec(struct new_job *job, struct job_spec *spec)
     field_clear(&job_spec_table, spec, SPEC_POOL);
     field_clear(&job_spec_table, spec, SPEC_PRIORITY);
     fields_pack(&job_spec_table, spec, &job->spec);
+    /* Spare room would count towards the batch's limit. */
+    job->spec.capacity = job->spec.size + 1;
+    job->spec.data = xreallocarray(job->spec.data, job->spec.capacity, 1);
 }
 
 static size_t entry_bytes(const struct batch_entry *entry)
