@@ -1,6 +1,8 @@
 /* Between the core's workers and the processes that they stand for. */
 #include "daemon.h"
 
+#include <unistd.h>
+
 /* Outlives the core's worker: until the process is gone and its results are synced. */
 struct worker_host {
     struct daemon *daemon;
@@ -29,6 +31,12 @@ void *effect_spawn(void *context, struct worker *worker, struct failure *failure
     return NULL;
 }
 
+/* Also where root has started a plain daemon on the folder of a shared one. */
+static bool becomes_owner(const struct core *core, const struct environment *environment)
+{
+    return core->is_shared || environment->owner != geteuid();
+}
+
 void effect_start(void *daemon, const struct job *job)
 {
     const struct job_payload *payload = job->run->payload;
@@ -40,6 +48,10 @@ void effect_start(void *daemon, const struct job *job)
                                       .spec = &payload->spec,
                                       .env = &payload->environment->entries,
                                       .env_id = payload->environment->id,
+                                      .identity = becomes_owner(((struct daemon *)daemon)->core,
+                                                                payload->environment)
+                                                      ? payload->environment->identity
+                                                      : NULL,
                                       .settings = &job->pool->settings,
                                   });
 }

@@ -61,12 +61,6 @@ bool identity_parse(const char *text, struct identity *identity)
     return true;
 }
 
-bool identity_is_same(const struct identity *a, const struct identity *b)
-{
-    return a->uid == b->uid && a->gid == b->gid && a->group_count == b->group_count &&
-           (!a->group_count || memcmp(a->groups, b->groups, a->group_count * sizeof(gid_t)) == 0);
-}
-
 void identity_free(struct identity *identity)
 {
     free(identity->groups);

@@ -17,5 +17,4 @@ bool identity_of_peer(int socket, struct identity *identity);
 char *identity_format(const struct identity *identity);
 /* `text` may be NULL. Free the identity whatever the result. */
 bool identity_parse(const char *text, struct identity *identity);
-bool identity_is_same(const struct identity *a, const struct identity *b);
 void identity_free(struct identity *identity);

@@ -23,9 +23,10 @@ struct preamble {
 static const char magic[12] = "tpooljournal";
 
 static const struct field rows[] = {
-    {ROW(pool, FIELD_NAME)},        {ROW(number, FIELD_INT)},     {ROW(guest, FIELD_BOOL)},
-    {ROW(boot_id, FIELD_TEXT)},     {ROW(salt, FIELD_INT)},       {ROW(directory, FIELD_PATH)},
-    {ROW(instance_id, FIELD_TEXT)}, {ROW(open_files, FIELD_INT)}, {ROW(cgroup, FIELD_PATH)},
+    {ROW(pool, FIELD_NAME)},          {ROW(number, FIELD_INT)},     {ROW(guest, FIELD_BOOL)},
+    {ROW(boot_id, FIELD_TEXT)},       {ROW(salt, FIELD_INT)},       {ROW(directory, FIELD_PATH)},
+    {ROW(instance_id, FIELD_TEXT)},   {ROW(open_files, FIELD_INT)}, {ROW(cgroup, FIELD_PATH)},
+    {ROW(system_socket, FIELD_PATH)},
 };
 
 static const struct field_table header_table = FIELD_TABLE(journal_header, rows);

@@ -19,7 +19,8 @@ struct journal_header {
     int64_t salt;
     char *directory, *instance_id;
     int64_t open_files;
-    char *cgroup; /* the root of the instance's, or NULL */
+    char *system_socket; /* of a daemon that serves many users */
+    char *cgroup;        /* the root of the instance's, or NULL */
 };
 
 /* The place of the next record, for a reader or a writer. */

@@ -33,6 +33,7 @@ static const struct field order_rows[] = {
     {ORDER(end, FIELD_BOOL)},
     {ORDER(pool_limits.memory, FIELD_SIZE)},
     {ORDER(pool_limits.cpus, FIELD_DECIMAL)},
+    {ORDER(identity, FIELD_TEXT)},
 };
 
 static const struct field report_rows[] = {
@@ -57,6 +58,7 @@ static const struct field report_rows[] = {
     {REPORT(suspended, FIELD_BOOL)},
     {REPORT(offset, FIELD_SIZE)},
     {REPORT(closed, FIELD_BOOL)},
+    {REPORT(owner, FIELD_INT)},
 };
 
 const struct field_table link_order_table = FIELD_TABLE(link_order, order_rows);

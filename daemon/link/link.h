@@ -46,6 +46,7 @@ struct link_order {
     struct buffer units, spec;
     bool new_env; /* else that of this link's previous RUN holds */
     struct buffer env, pool_env;
+    char *identity; /* with `env`: whom to run as, where that is not as the worker does */
     bool has_nice;
     int64_t nice, pool_timeout, hook_timeout;
     char *on_start, *on_end;
@@ -85,6 +86,7 @@ struct link_report {
 
     /* BEGUN */
     int64_t slot, started;
+    int64_t owner; /* the uid of the order's `identity`, or 0 */
     struct buffer units;
 
     int64_t pipes[STREAM_COUNT]; /* SPAWNED: inode numbers, or 0 */

@@ -2,6 +2,7 @@
 
 #include "clock.h"
 #include "environment.h"
+#include "owner.h"
 #include "strlist.h"
 #include "tree.h"
 
@@ -87,6 +88,11 @@ static bool open_streams(struct job *job, struct spawn *spawn)
         return open_terminal(&job->captures[STREAM_STDOUT], spawn);
     return open_pipe(&job->captures[STREAM_STDOUT], &spawn->output) &&
            open_pipe(&job->captures[STREAM_STDERR], &spawn->errors);
+}
+
+static bool give_streams(const struct spawn *spawn)
+{
+    return owner_give(spawn->input) && owner_give(spawn->output) && owner_give(spawn->errors);
 }
 
 static void stop(struct command *command, enum job_state state, char *reason)
@@ -334,7 +340,7 @@ void command_run(struct worker *worker, struct job *job)
 {
     const struct job_spec *spec = &job->spec;
     CLEANUP(buffer_free) struct buffer overrides = {0};
-    environment_add_job(&overrides, worker, job);
+    environment_add_job(&overrides, worker, job, true);
     AUTO_FREE char **env = environment_merge(&worker->env, &overrides);
     AUTO_FREE char **argv = strlist_vector(&spec->argv);
     struct command command = {
@@ -355,7 +361,7 @@ void command_run(struct worker *worker, struct job *job)
         .flush_due = NEVER,
         .holders_due = NEVER,
     };
-    if (!open_streams(job, &command.tree.spawn)) {
+    if (!open_streams(job, &command.tree.spawn) || !give_streams(&command.tree.spawn)) {
         command.tree.spawn.failed = SPAWN_DESCRIPTORS;
         command.tree.spawn.error = errno;
     }

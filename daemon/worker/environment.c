@@ -29,12 +29,13 @@ char *environment_mark(const struct worker *worker, const struct job *job)
 }
 
 void environment_add_job(struct buffer *overrides, const struct worker *worker,
-                         const struct job *job)
+                         const struct job *job, bool with_set_env)
 {
     const struct link_order *order = &job->order;
     AUTO_FREE char *mark = environment_mark(worker, job);
     buffer_append(overrides, order->pool_env.data, order->pool_env.size);
-    buffer_append(overrides, job->spec.set_env.data, job->spec.set_env.size);
+    if (with_set_env)
+        buffer_append(overrides, job->spec.set_env.data, job->spec.set_env.size);
     STRLIST_FOREACH(units, &order->units)
         add_units(overrides, units);
     strlist_addf(overrides, PREFIX "JOB_ID=%" PRId64, order->job);
@@ -42,7 +43,10 @@ void environment_add_job(struct buffer *overrides, const struct worker *worker,
     strlist_addf(overrides, PREFIX "WORKER=%s", worker->name);
     strlist_addf(overrides, PREFIX "SLOT=%" PRId64, order->slot);
     strlist_addf(overrides, PREFIX "ATTEMPT=%" PRId64, order->attempt);
-    strlist_addf(overrides, PREFIX "DIR=%s", worker->recorder.header.directory);
+    const struct journal_header *header = &worker->recorder.header;
+    strlist_addf(overrides, PREFIX "SOCKET=%s", header->system_socket ? header->system_socket : "");
+    if (!header->system_socket)
+        strlist_addf(overrides, PREFIX "DIR=%s", header->directory);
     strlist_add(overrides, mark);
 }
 
@@ -66,10 +70,10 @@ static int compare_to_variable(const void *name, const void *variable)
     return compare_names(name, *(char *const *)variable);
 }
 
-/* It would lead a tpctl inside the job away from TPOOL_DIR. */
+/* An empty one stands in for the submitter's, which would lead a tpctl inside the job astray. */
 static bool is_withheld(const char *variable)
 {
-    return compare_names(variable, PREFIX "SOCKET") == 0;
+    return strcmp(variable, PREFIX "SOCKET=") == 0;
 }
 
 char **environment_merge(const struct buffer *base, const struct buffer *overrides)
@@ -79,8 +83,7 @@ char **environment_merge(const struct buffer *base, const struct buffer *overrid
     qsort(sorted, count, sizeof *sorted, compare_variables);
     char **merged = xcalloc(strlist_count(base) + count + 1, sizeof *merged);
     STRLIST_FOREACH(variable, base)
-        if (!is_withheld(variable) &&
-            !bsearch(variable, sorted, count, sizeof *sorted, compare_to_variable))
+        if (!bsearch(variable, sorted, count, sizeof *sorted, compare_to_variable))
             merged[kept++] = (char *)variable;
     for (size_t i = 0; i < count; i++)
         if (!is_withheld(sorted[i]) && (i + 1 == count || compare_names(sorted[i], sorted[i + 1])))

@@ -90,6 +90,7 @@ char *hook_run(struct worker *worker, struct hook *hook)
                   .output = ends[1],
                   .errors = ends[1],
                   .umask = hook->umask,
+                  .as_worker = true,
                   .failed = piped ? SPAWN_FINE : SPAWN_DESCRIPTORS,
                   .error = errno},
         .group_only = worker->has_leftovers,

@@ -4,12 +4,15 @@
 #include "command.h"
 #include "environment.h"
 #include "hook.h"
+#include "login.h"
+#include "owner.h"
 #include "strlist.h"
 #include "tree.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 #include <sys/param.h>
+#include <unistd.h>
 
 struct job *job_new(struct link_order *order)
 {
@@ -117,19 +120,26 @@ static void add_end_facts(struct buffer *facts, const struct attempt *outcome)
         strlist_addf(facts, "TPOOL_SIGNAL=%" PRId64, outcome->signal);
 }
 
+/* Where jobs become their owners, a hook stays root and so gets nothing of the owner's but facts.
+ */
 static char *run_hook(struct worker *worker, struct hook *hook)
 {
     const struct job *job = worker->job;
     CLEANUP(buffer_free) struct buffer overrides = {0};
-    environment_add_job(&overrides, worker, job);
+    CLEANUP(buffer_free) struct buffer login = {0};
+    const struct identity *owner = owner_get();
+    if (owner)
+        login_add_env(&login, geteuid());
+    environment_add_job(&overrides, worker, job, !owner);
+    strlist_addf(&overrides, "TPOOL_UID=%u", owner ? owner->uid : geteuid());
     strlist_addf(&overrides, "TPOOL_HOOK=%s", hook->name);
     strlist_addf(&overrides, "TPOOL_JOB_NAME=%s", job->spec.name ? job->spec.name : "");
     if (!hook->before)
         add_end_facts(&overrides, &job->outcome);
-    AUTO_FREE char **env = environment_merge(&worker->env, &overrides);
+    AUTO_FREE char **env = environment_merge(owner ? &login : &worker->env, &overrides);
     hook->env = env;
-    hook->directory = job->spec.cwd;
-    hook->umask = (mode_t)job->spec.umask;
+    hook->directory = owner ? "/" : job->spec.cwd;
+    hook->umask = owner ? 022 : (mode_t)job->spec.umask;
     hook->timeout = job->order.hook_timeout;
     return hook_run(worker, hook);
 }
@@ -214,6 +224,8 @@ static bool begin(struct worker *worker, struct job *job)
         buffer_free(&worker->env);
         worker->env = order->env;
         order->env = (struct buffer){0};
+        /* Below a launcher the worker is the owner already. */
+        owner_set(geteuid() == 0 ? order->identity : NULL);
     }
     job->outcome.started = clock_wall();
     struct link_report begun = {.kind = REPORT_BEGUN,
@@ -222,7 +234,8 @@ static bool begin(struct worker *worker, struct job *job)
                                 .slot = order->slot,
                                 .units = order->units,
                                 .started = job->outcome.started,
-                                .uptime = clock_steady()};
+                                .uptime = clock_steady(),
+                                .owner = owner_get() ? owner_get()->uid : 0};
     return recorder_append(&worker->recorder, &begun);
 }
 

@@ -9,6 +9,7 @@ tpoold_worker = executable(
   'input.c',
   'job.c',
   'main.c',
+  'owner.c',
   'process_table.c',
   'recorder.c',
   'spawn.c',

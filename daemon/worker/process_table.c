@@ -154,3 +154,12 @@ bool process_has_variable(pid_t pid, const char *variable)
     CLEANUP(buffer_free) struct buffer environment = {0};
     return read_entry(pid, "environ", &environment) && strlist_has(&environment, variable);
 }
+
+bool process_is_anothers(pid_t pid, uid_t uid)
+{
+    static const char label[] = "\nUid:";
+    CLEANUP(buffer_free) struct buffer status = {0};
+    /* The kernel escapes a newline in the process's name, which comes before. */
+    const char *line = read_entry(pid, "status", &status) ? strstr(status.data, label) : NULL;
+    return line && strtoul(line + strlen(label), NULL, 10) != uid;
+}

@@ -31,5 +31,7 @@ void process_table_free(struct process_table *table);
 
 /* `pipes` are inode numbers, or 0. */
 bool process_holds_pipe(pid_t pid, const int64_t pipes[STREAM_COUNT]);
+/* By its real uid; false once it has gone. */
+bool process_is_anothers(pid_t pid, uid_t uid);
 /* `variable` is K=V. */
 bool process_has_variable(pid_t pid, const char *variable);

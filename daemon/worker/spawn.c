@@ -3,11 +3,13 @@
  * it is the worker's own and has a time limit. */
 #include "spawn.h"
 
+#include "owner.h"
 #include "xalloc.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/futex.h>
+#include <linux/magic.h>
 #include <sched.h>
 #include <signal.h>
 #include <string.h>
@@ -16,6 +18,7 @@
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 /* AddressSanitizer does not know the child's stack. */
@@ -44,10 +47,33 @@ IN_CHILD static bool open_stdin(const char *path)
 {
     closefrom(STDERR_FILENO + 1);
     close(STDIN_FILENO);
-    return open(path, O_RDONLY | O_NOCTTY) == STDIN_FILENO;
+    if (open(path, O_RDONLY | O_NOCTTY) != STDIN_FILENO)
+        return false;
+    /* Until the exec, /proc/self shows the memory of the worker. */
+    struct statfs home;
+    errno = EACCES;
+    return !owner_get() || (fstatfs(STDIN_FILENO, &home) == 0 && home.f_type != PROC_SUPER_MAGIC);
 }
 
-IN_CHILD static enum spawn_step become_program(const struct spawn *spawn)
+/* execvpe searches the PATH of `environ`, which is the worker's too, so that gets no other variable
+ * of the job's. */
+IN_CHILD static void execute(struct spawn *spawn)
+{
+    static char *path_alone[2];
+    char **variable = spawn->env;
+    while (*variable && strncmp(*variable, "PATH=", strlen("PATH=")) != 0)
+        variable++;
+    path_alone[0] = *variable;
+    environ = path_alone;
+    const char *program = spawn->argv[0];
+    execvpe(program, spawn->argv, spawn->env);
+    int error = errno;
+    spawn->lacks_interpreter =
+        error == ENOENT && strchr(program, '/') && access(program, F_OK) == 0;
+    errno = error;
+}
+
+IN_CHILD static enum spawn_step become_program(struct spawn *spawn)
 {
     static const sigset_t none;
     setsid();
@@ -59,13 +85,13 @@ IN_CHILD static enum spawn_step become_program(const struct spawn *spawn)
         return SPAWN_DESCRIPTORS;
     if (spawn->has_nice && setpriority(PRIO_PROCESS, 0, spawn->nice) != 0)
         return SPAWN_NICE;
+    if (!spawn->as_worker && !owner_become())
+        return SPAWN_OWNER;
     if (chdir(spawn->directory) != 0 && !(spawn->directory_optional && chdir("/") == 0))
         return SPAWN_DIRECTORY;
     if (spawn->stdin_path && !open_stdin(spawn->stdin_path))
         return SPAWN_STDIN;
-    /* execvpe would search the worker's PATH. */
-    environ = spawn->env;
-    execvp(spawn->argv[0], spawn->argv);
+    execute(spawn);
     return SPAWN_EXEC;
 }
 
@@ -115,15 +141,6 @@ void spawn_forget(void)
         environ = own_environment;
 }
 
-static bool lacks_interpreter(const struct spawn *spawn)
-{
-    const char *program = spawn->argv[0];
-    if (spawn->error != ENOENT || !strchr(program, '/'))
-        return false;
-    AUTO_FREE char *path = xasprintf("%s/%s", *program == '/' ? "" : spawn->directory, program);
-    return access(path, F_OK) == 0;
-}
-
 char *spawn_explain(const struct spawn *spawn)
 {
     const char *cause = strerror(spawn->error);
@@ -132,13 +149,15 @@ char *spawn_explain(const struct spawn *spawn)
         return xasprintf("cannot enter the cgroup that holds its limits: %s", cause);
     case SPAWN_NICE:
         return xasprintf("cannot set its niceness to %d: %s", spawn->nice, cause);
+    case SPAWN_OWNER:
+        return xasprintf("cannot run it as its owner: %s", cause);
     case SPAWN_DIRECTORY:
         return xasprintf("cannot enter '%.1024s': %s", spawn->directory, cause);
     case SPAWN_STDIN:
         return xasprintf("cannot read '%.1024s': %s", spawn->stdin_path, cause);
     case SPAWN_EXEC:
         return xasprintf("cannot run '%.1024s': %s", spawn->argv[0],
-                         lacks_interpreter(spawn)
+                         spawn->lacks_interpreter
                              ? "its interpreter is missing (check its #! line, also for a CR)"
                              : cause);
     default:

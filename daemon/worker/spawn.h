@@ -10,6 +10,7 @@ enum spawn_step {
     SPAWN_DESCRIPTORS,
     SPAWN_CGROUP,
     SPAWN_NICE,
+    SPAWN_OWNER,
     SPAWN_DIRECTORY,
     SPAWN_STDIN,
     SPAWN_EXEC,
@@ -26,13 +27,15 @@ struct spawn {
     int output, errors;
     bool terminal; /* `output` is one, and is to control the session */
     mode_t umask;
-    int cgroup; /* the cgroup.procs of one to join; 0 for none */
+    int cgroup;     /* the cgroup.procs of one to join; 0 for none */
+    bool as_worker; /* a hook, which does not become the job's owner */
     bool has_nice;
     int nice;
 
     /* What went wrong; to be read once the child has been reaped. */
     enum spawn_step failed;
     int error;
+    bool lacks_interpreter;
 };
 
 /* Returns the pid of the child, or -1. It shares errno with the caller until spawn_settle. */

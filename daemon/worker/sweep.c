@@ -22,6 +22,7 @@ struct traces {
     int64_t begun; /* on the steady clock */
     struct link_report spawned;
     char *mark;
+    uid_t owner;            /* 0 where the job ran as the worker does */
     struct buffer sessions; /* pid_t: those that had members of the job in the last round */
 };
 
@@ -42,7 +43,7 @@ static void read_journal(struct worker *worker, const struct buffer *journal, st
             buffer_append(&order.units, report.units.data, report.units.size);
             worker->job = job_new(&order);
             worker->job->outcome.started = report.started;
-            *traces = (struct traces){.begun = report.uptime};
+            *traces = (struct traces){.begun = report.uptime, .owner = (uid_t)report.owner};
         } else if (report.kind == REPORT_SPAWNED) {
             traces->spawned = (struct link_report){.pid = report.pid, .uptime = report.uptime};
             memcpy(traces->spawned.pipes, report.pipes, sizeof report.pipes);
@@ -63,25 +64,39 @@ static bool is_young(const struct traces *traces, const struct process *process)
     return process->started >= traces->begun - TICK_SLACK;
 }
 
-static bool bears_trace(const struct traces *traces, const struct process *process)
+static bool proves_first_session(const struct traces *traces, const struct process *process)
 {
     const struct link_report *spawned = &traces->spawned;
+    return spawned->pid && process->session == spawned->pid &&
+           process->started <= spawned->uptime + SESSION_PROOF;
+}
+
+static bool bears_trace(const struct traces *traces, const struct process *process)
+{
     return has_session(&traces->sessions, process->session) ||
-           (spawned->pid && process->session == spawned->pid &&
-            process->started <= spawned->uptime + SESSION_PROOF) ||
+           proves_first_session(traces, process) ||
            process_has_variable(process->pid, traces->mark) ||
-           process_holds_pipe(process->pid, spawned->pipes);
+           process_holds_pipe(process->pid, traces->spawned.pipes);
 }
 
 /* A job makes sessions of its own and can join no other. So one with a member that is older than
- * the job is foreign, and only lent a process, as to a server that was passed the job's pipe. */
+ * the job is foreign, and only lent a process, as to a server that was passed the job's pipe.
+ *
+ * A user can lay any trace but the session that the worker made, so every other session must also
+ * be the owner's alone. */
 static bool is_foreign(const struct traces *traces, const struct process_table *table,
                        pid_t session)
 {
-    PROCESS_FOREACH(process, table)
-        if (process->session == session && !is_young(traces, process))
+    bool is_first = false, has_others = false;
+    PROCESS_FOREACH(process, table) {
+        if (process->session != session)
+            continue;
+        if (!is_young(traces, process))
             return true;
-    return false;
+        is_first |= proves_first_session(traces, process);
+        has_others |= traces->owner && process_is_anothers(process->pid, traces->owner);
+    }
+    return has_others && !is_first;
 }
 
 static void choose(struct traces *traces, struct process_table *table)

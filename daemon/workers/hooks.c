@@ -115,6 +115,8 @@ void workers_run_hook(struct workers *workers, const char *text, const struct bu
     AUTO_FREE char *directory = xasprintf("TPOOL_DIR=%s", workers->setup.directory);
     login_add_env(&hook->env, geteuid());
     strlist_add(&hook->env, directory);
+    if (workers->setup.system_socket)
+        strlist_addf(&hook->env, "TPOOL_SOCKET=%s", workers->setup.system_socket);
     buffer_append(&hook->env, facts->data, facts->size);
     TAILQ_INSERT_TAIL(&workers->waiting_hooks, hook, entry);
     workers->waiting_hook_count++;

@@ -59,8 +59,10 @@ void worker_link_run(struct worker_link *link, const struct worker_order *order)
         .on_start = settings->on_start,
         .on_end = settings->on_end,
     };
-    if (run.new_env)
+    if (run.new_env) {
         run.env = *order->env;
+        run.identity = (char *)order->identity;
+    }
     link->has_env = true;
     link->env_id = order->env_id;
     link->job = run.job;

@@ -113,6 +113,7 @@ struct worker_link *workers_start(struct workers *workers, const struct worker_i
         .boot_id = workers->boot_id,
         .directory = (char *)workers->setup.directory,
         .instance_id = (char *)workers->setup.instance_id,
+        .system_socket = (char *)workers->setup.system_socket,
         .cgroup = (char *)workers->setup.cgroup,
         .open_files = (int64_t)workers->setup.open_files,
     };

@@ -31,6 +31,7 @@ struct worker_order {
     const struct buffer *spec;            /* a packed job_spec without `env` */
     const struct buffer *env;             /* a strlist */
     int64_t env_id;                       /* the same id always means the same environment */
+    const char *identity;                 /* part of that environment; may be NULL */
     const struct pool_settings *settings; /* resolved */
 };
 
@@ -70,10 +71,11 @@ struct worker_events {
 
 struct workers_setup {
     uv_loop_t *loop;
-    const char *directory;   /* the instance folder's absolute path */
-    const char *instance_id; /* TPOOL_JOB_MARK is INSTANCE_ID:JOB:ATTEMPT */
-    const char *cgroup;      /* the root of the instance's, or NULL; not copied */
-    uint64_t open_files;     /* the soft RLIMIT_NOFILE from before the daemon raised its own */
+    const char *directory;     /* the instance folder's absolute path */
+    const char *instance_id;   /* TPOOL_JOB_MARK is INSTANCE_ID:JOB:ATTEMPT */
+    const char *cgroup;        /* the root of the instance's, or NULL; not copied */
+    const char *system_socket; /* NULL unless it serves many users */
+    uint64_t open_files;       /* the soft RLIMIT_NOFILE from before the daemon raised its own */
     const struct worker_events *events;
     void *context;
 };
