@@ -38,27 +38,46 @@ static bool may_grow(const struct pool *pool)
     return pool->workers < settings->max && (settings->eager || overfull);
 }
 
-/* The first job that could start if it had a worker. Those ahead of it are marked as passed over.
- */
+static int by_rank(const void *left, const void *right)
+{
+    const struct job *a = *(struct job *const *)left, *b = *(struct job *const *)right;
+    return job_ranks_before(b, a) - job_ranks_before(a, b);
+}
+
+/* The first job of each lane, in order of rank, and then NULL. The caller frees the array. */
+static struct job **lane_heads(const struct pool *pool, bool guest)
+{
+    const struct lane *lane;
+    size_t lanes = 0, count = 0;
+    LIST_FOREACH(lane, &pool->lanes, link)
+        lanes++;
+    struct job **heads = xcalloc(lanes + 1, sizeof(struct job *));
+    LIST_FOREACH(lane, &pool->lanes, link)
+        if (lane->guest == guest)
+            heads[count++] = lane_first(lane);
+    qsort(heads, count, sizeof(struct job *), by_rank);
+    return heads;
+}
+
+/* The first job that could start if it had a worker. Those that lack a resource are marked as
+ * passed over. There may be a lane for each job, so few are looked at closely. */
 static struct job *next_runnable(struct core *core, struct pool *pool, bool guest)
 {
     bool in_order = pool->settings.type == POOL_SINGLE;
-    struct job *best = NULL;
-    const struct lane *lane;
-    LIST_FOREACH(lane, &pool->lanes, link) {
-        struct job *job = lane_first(lane);
-        if (lane->guest == guest && !in_order && !resources_available(core, job, NULL))
-            resources_set_starved(core, job, true);
+    AUTO_FREE struct job **heads = lane_heads(pool, guest);
+    for (struct job **job = heads; *job && !in_order; job++)
+        if (!(*job)->starved && !resources_available(core, *job, NULL))
+            resources_set_starved(core, *job, true);
+    for (struct job **job = heads; *job; job++) {
+        if (!user_may_start(core, *job))
+            continue;
+        if (resources_available(core, *job, NULL))
+            return *job;
+        if (in_order) {
+            resources_set_starved(core, *job, true);
+            break;
+        }
     }
-    LIST_FOREACH(lane, &pool->lanes, link) {
-        struct job *job = lane_first(lane);
-        if (lane->guest == guest && (!best || job_ranks_before(job, best)) &&
-            user_may_start(core, job) && (in_order || resources_available(core, job, NULL)))
-            best = job;
-    }
-    if (!best || !in_order || resources_available(core, best, NULL))
-        return best;
-    resources_set_starved(core, best, true);
     return NULL;
 }
 

@@ -190,7 +190,9 @@ void resources_set_starved(struct core *core, struct job *job, bool starved)
     size_t at = 0;
     while (core->starved[at] != job)
         at++;
-    core->starved[at] = core->starved[--core->starved_count];
+    /* With the oldest in front, a search for reservations ends early. */
+    memmove(core->starved + at, core->starved + at + 1,
+            (--core->starved_count - at) * sizeof(struct job *));
     resources_touch_queues(core);
 }
 
