@@ -189,3 +189,9 @@ def test_a_shutdown_that_takes_long_tells_a_terminal_why(tpool):
         terminal.read_until(b"shutdown --now")
         pool.gates[job].release()
         tpool.finish(leaving)
+
+
+def test_a_job_cannot_wait_for_its_own_pool_to_terminate(tpool):
+    Pool(tpool)
+    done = tpool.ctl("run", "-pp", "-c", "tpctl pool shutdown p; tpctl pool await p", code=125)
+    assert b"cannot wait for its own pool" in done.stderr

@@ -2,7 +2,9 @@
 #include "methods.h"
 #include "pool_json.h"
 #include "strlist.h"
+
 #include "tpool_limits.h"
+#include <inttypes.h>
 
 struct pool_params {
     uint64_t given;
@@ -253,8 +255,13 @@ static void await(struct call *call)
 {
     struct pool_call *self = (struct pool_call *)call;
     const struct pool *pool = find(call);
+    const struct job *caller = connection_caller(call->connection);
     if (pool && pool->record.state == POOL_TERMINATED) {
         sync_and_answer(call);
+    } else if (pool && caller && caller->pool == pool) {
+        call_refuse(call, FAILURE_CONFLICT,
+                    "job %" PRId64 " cannot wait for its own pool, which ends only after it",
+                    caller->id);
     } else if (pool) {
         if (GIVEN(&self->params, PARAM_MORE))
             call_set_timeout(call, self->params.timeout, time_out);
