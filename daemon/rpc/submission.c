@@ -168,6 +168,9 @@ static bool has_room_now(const struct submission *self)
         return true;
     if (self->kind != SUBMIT_PREFIX && full->settings.policy != FULL_BLOCK)
         return true;
+    /* A batch that the pool has become too small for goes on to be refused. */
+    if (self->kind == SUBMIT_ALL && self->room_needed > full->settings.max + full->settings.queue)
+        return true;
     return core_pool_room(core, full, submission_uid(self)) >= self->room_needed ||
            (self->kind == SUBMIT_ONE && core_pool_room(core, first, submission_uid(self)) > 0);
 }

@@ -157,3 +157,13 @@ def test_a_single_pool_refuses_a_wait_for_a_later_job(tpool):
     outer = tpool.wait(tpool.submit("-pp", "-c", "tpctl await $(tpctl submit -pp true)"))
     assert outer["exit_code"] == 125 and "single" in outer["stderr"]
     wait_until(lambda: tpool.job(outer["id"] + 1)["state"] == "succeeded")
+
+
+def test_a_blocked_batch_is_refused_when_the_pool_becomes_too_small_for_it(tpool):
+    pool = Pool(tpool, size=1, queue=2, on_full="block")
+    pool.held()
+    (tpool.work / "jobs.jsonl").write_text('{"argv": ["true"], "pool": "p"}\n' * 3)
+    batch = tpool.spawn_ctl("batch", "jobs.jsonl")
+    pool.wait_for("rejected", 1)
+    pool.call("set", queue=1)
+    assert b"is full" in tpool.finish(batch, 75).stderr
