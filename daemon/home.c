@@ -2,6 +2,7 @@
 
 #include "instance.h"
 #include "layout.h"
+#include "system_socket.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -19,13 +20,23 @@ static char *absolute(const char *path)
     return here ? xasprintf("%s/%s", here, path) : xstrdup(path);
 }
 
-static char *usual_config(void)
+bool home_choose_system(struct home *home, const char *group, struct failure *failure)
+{
+    home->system_socket = absolute(instance_system_socket());
+    home->group = group ? group : "tpool";
+    return geteuid() == 0 || fail(failure, FAILURE_INVALID,
+                                  "--system runs jobs as their submitters, so it needs root");
+}
+
+static char *usual_config(const struct home *home)
 {
     const char *directory = getenv("TPOOL_DIR"), *base = getenv("XDG_CONFIG_HOME");
     if (directory && *directory) {
         AUTO_FREE char *path = xasprintf("%s/tpoold.yaml", directory);
         return absolute(path);
     }
+    if (home->system_socket)
+        return xstrdup("/etc/tpool/tpoold.yaml");
     if (base && *base == '/')
         return xasprintf("%s/tpool/tpoold.yaml", base);
     return instance_home() ? xasprintf("%s/.config/tpool/tpoold.yaml", instance_home()) : NULL;
@@ -34,11 +45,14 @@ static char *usual_config(void)
 bool home_choose_config(struct home *home, const char *named, bool like_last_time,
                         struct failure *failure)
 {
-    if (!instance_directory(home->directory, failure))
+    const char *chosen = getenv("TPOOL_DIR");
+    if (home->system_socket && !(chosen && *chosen))
+        strcpy(home->directory, "/var/lib/tpool");
+    else if (!instance_directory(home->directory, failure))
         return false;
     char last[PATH_MAX] = "";
     AUTO_FREE char *link = xasprintf("%s/" LAYOUT_CONFIG_LINK, home->directory);
-    home->config = named ? absolute(named) : usual_config();
+    home->config = named ? absolute(named) : usual_config(home);
     home->config_is_optional = !named;
     if (!named && like_last_time && readlink(link, last, sizeof last - 1) > 0 &&
         (!home->config || strcmp(last, home->config) != 0)) {
@@ -166,9 +180,22 @@ bool home_lock(struct home *home, struct failure *failure)
     return fail_errno(failure, "cannot lock %s/" INSTANCE_LOCK, home->directory);
 }
 
+/* A link in the folder leads to it, for whoever looks there. */
+static bool listen_for_users(struct home *home, struct failure *failure)
+{
+    if (!home->is_activated)
+        home->listener = system_socket_listen(home->system_socket, home->group, failure);
+    unlink(INSTANCE_SOCKET);
+    return home->listener >= 0 &&
+           (symlink(home->system_socket, INSTANCE_SOCKET) == 0 ||
+            fail_errno(failure, "cannot make %s/" INSTANCE_SOCKET, home->directory));
+}
+
 /* Under another name first, so that the socket that a crash left is never simply missing. */
 bool home_listen(struct home *home, struct failure *failure)
 {
+    if (home->system_socket)
+        return listen_for_users(home, failure);
     if (home->is_activated)
         return true;
     struct sockaddr_un address = {AF_UNIX, INSTANCE_SOCKET ".new"};
@@ -184,5 +211,5 @@ bool home_listen(struct home *home, struct failure *failure)
 void home_leave(struct home *home)
 {
     if (!home->is_activated)
-        unlink(INSTANCE_SOCKET);
+        unlink(home->system_socket ? home->system_socket : INSTANCE_SOCKET);
 }

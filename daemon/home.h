@@ -9,10 +9,14 @@ struct home {
     char directory[PATH_MAX]; /* absolute */
     char *config;             /* absolute; NULL where there is no place for one */
     bool config_is_optional;
-    bool is_activated; /* the listener is systemd's, and so is its name */
+    char *system_socket; /* absolute; NULL unless it serves many users */
+    const char *group;   /* that may connect there */
+    bool is_activated;   /* the listener is systemd's, and so is its name */
     int lock, listener;
 };
 
+/* For `tpoold --system`; call it first. `group` may be NULL. */
+bool home_choose_system(struct home *home, const char *group, struct failure *failure);
 /* Call before home_enter, which changes the working directory. `named` may be NULL. */
 bool home_choose_config(struct home *home, const char *named, bool like_last_time,
                         struct failure *failure);

@@ -26,6 +26,12 @@ static bool is_gone(const char *name)
     return access(name, F_OK) != 0 && errno == ENOENT;
 }
 
+/* That of a shared daemon lies elsewhere. */
+static bool lacks_socket(const struct daemon *daemon)
+{
+    return !daemon->home.system_socket && is_gone(INSTANCE_SOCKET);
+}
+
 static bool listen_again(struct daemon *daemon, struct failure *failure)
 {
     int old = daemon->home.listener;
@@ -56,7 +62,7 @@ static void mend(uv_timer_t *timer)
         daemon_log("%s", failure.message);
     if (is_gone(INSTANCE_LOCK) && !lock_again(&daemon->home, &failure))
         daemon_log("%s", failure.message);
-    if (!is_gone(INSTANCE_SOCKET) || listen_again(daemon, &failure))
+    if (!lacks_socket(daemon) || listen_again(daemon, &failure))
         uv_timer_stop(timer);
 }
 
@@ -69,7 +75,7 @@ static void look(struct home_watch *watch)
              daemon->home.directory);
         loop_abandon(daemon, &failure);
     }
-    if (is_gone(INSTANCE_SOCKET) || is_gone(INSTANCE_LOCK) || is_gone(LAYOUT_WORKERS) ||
+    if (lacks_socket(daemon) || is_gone(INSTANCE_LOCK) || is_gone(LAYOUT_WORKERS) ||
         is_gone(LAYOUT_OUTPUT))
         uv_timer_start(&watch->mender, mend, MEND_MILLISECONDS, MEND_MILLISECONDS);
 }

@@ -25,14 +25,19 @@ static const char usage[] =
     "  --stop         make the running daemon leave, and wait until it has\n"
     "  --cgroup PATH  keep workers and jobs in this delegated cgroup, which lets jobs have limits\n"
     "  --take-over    accept unfinished jobs that another host left in the instance folder\n"
+    "  --system       as root, serve all members of a group and run each job as its submitter\n"
+    "  --group NAME   that group, or its gid (tpool)\n"
     "  --help, --version\n"
     "\n"
     "The instance folder is $TPOOL_DIR, else $XDG_STATE_HOME/tpool, else ~/.local/state/tpool.\n"
+    "With --system it is $TPOOL_DIR, else /var/lib/tpool, and the socket is $TPOOL_SYSTEM_SOCKET,\n"
+    "else /run/tpool/socket.\n"
     "SIGTERM makes it leave at once, with queues kept and running jobs going on. SIGHUP reloads.\n";
 
 struct options {
+    const char *group;
     const char *config, *cgroup;
-    int stop, check, detach, take_over;
+    int stop, check, detach, take_over, system;
 };
 
 static const struct core_effects effects = {
@@ -74,6 +79,8 @@ static struct options read_options(int argc, char **argv)
         {"check", no_argument, &options.check, 1},
         {"detach", no_argument, &options.detach, 1},
         {"take-over", no_argument, &options.take_over, 1},
+        {"system", no_argument, &options.system, 1},
+        {"group", required_argument, NULL, 'g'},
         {"help", no_argument, NULL, 'h'},
         {"version", no_argument, NULL, 'V'},
         {0},
@@ -83,6 +90,8 @@ static struct options read_options(int argc, char **argv)
             options.config = optarg;
         } else if (letter == 'C') {
             options.cgroup = optarg;
+        } else if (letter == 'g') {
+            options.group = optarg;
         } else if (letter == 'h' || letter == 'V') {
             fputs(letter == 'h' ? usage : "tpoold " TPOOL_VERSION "\n", stdout);
             exit(EXIT_SUCCESS);
@@ -96,6 +105,10 @@ static struct options read_options(int argc, char **argv)
     }
     if (optind < argc) {
         daemon_log("unexpected argument '%s'; see 'tpoold --help'", argv[optind]);
+        exit(EXIT_USAGE);
+    }
+    if (options.group && !options.system) {
+        daemon_log("--group goes with --system");
         exit(EXIT_USAGE);
     }
     return options;
@@ -141,6 +154,7 @@ static bool start(struct daemon *daemon, const struct options *options, struct f
 {
     struct workers_setup workers = {.directory = daemon->home.directory,
                                     .instance_id = daemon->instance.id,
+                                    .system_socket = daemon->home.system_socket,
                                     .open_files = reset_process(),
                                     .events = &daemon_worker_events,
                                     .context = daemon};
@@ -161,6 +175,7 @@ static bool start(struct daemon *daemon, const struct options *options, struct f
         core_new(&effects, daemon, daemon->cpus, daemon->instance.boot, daemon->instance.next_job);
     daemon->core->no_memory_limit = daemon->delegation.no_memory;
     daemon->core->no_cpu_limit = daemon->delegation.no_cpus;
+    daemon->core->is_shared = options->system;
     daemon->rpc =
         rpc_new(&(struct rpc_setup){daemon->loop, daemon->core, daemon->store,
                                     daemon->home.directory, daemon->instance.id, &host, daemon});
@@ -191,7 +206,8 @@ int main(int argc, char **argv)
     struct options options = read_options(argc, argv);
     struct failure failure;
     daemon.cpus = uv_available_parallelism();
-    if (home_choose_config(&daemon.home, options.config, options.detach, &failure)) {
+    if ((!options.system || home_choose_system(&daemon.home, options.group, &failure)) &&
+        home_choose_config(&daemon.home, options.config, options.detach, &failure)) {
         if (options.check)
             return check(&daemon, &failure);
         if (options.stop && handover_stop_daemon(daemon.home.directory, &failure))

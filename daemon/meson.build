@@ -22,6 +22,7 @@ tpoold = executable(
   'restore.c',
   'retention.c',
   'service.c',
+  'system_socket.c',
   'worker_effects.c',
   c_args: libsystemd.found() ? '-DHAVE_SYSTEMD' : [],
   dependencies: [daemon_config, daemon_rpc, daemon_workers, libsystemd],

@@ -26,7 +26,8 @@ in seconds. _tpool.h_ has the types, and says of each function who owns what.
 
 *tpool_open*(), *tpool_close*(), *tpool_version*()
 	The first call on a handle connects, and starts the daemon unless the flags
-	have *TPOOL_NO_START*. Jobs go on when the handle is closed.
+	have *TPOOL_NO_START*. With *TPOOL_SYSTEM* it uses the daemon that all users
+	share, and starts none. Jobs go on when the handle is closed.
 
 *tpool_error*()
 	The code and one-line message of the latest failure.

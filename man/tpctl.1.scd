@@ -6,13 +6,16 @@ tpctl - queue commands, watch them and collect their results
 
 # SYNOPSIS
 
-*tpctl* [_VERB_] [_OPTION_...] [_ARGUMENT_...]
+*tpctl* [*--system*] [_VERB_] [_OPTION_...] [_ARGUMENT_...]
 
 # DESCRIPTION
 
 *tpctl* runs commands as jobs in the pools of *tpoold*(1), which it starts when
 none runs. With no verb it lists the jobs. A job runs in the directory, and with
 the environment and umask, of the *tpctl* that submitted it.
+
+With *--system* it uses the daemon that all users share, and starts none. There
+*last* and filters mean your own jobs, unless *--user* names others.
 
 A job is *waiting* (for a time, another job or a release), *queued* or
 *running*, and then for good *succeeded*, *failed*, *timed-out*, *cancelled*,
@@ -64,6 +67,9 @@ did not succeed. Any other code comes with a line on stderr that names the cause
 
 *TPOOL_SOCKET*
 	The socket of a daemon to use instead. None is started.
+
+*TPOOL_SYSTEM_SOCKET*
+	The socket for *--system*, in place of /run/tpool/socket.
 
 *TPOOL_AUTOSTART*
 	With 0, no daemon is started.

@@ -11,8 +11,9 @@ tpoold - a job server with pools of reusable workers
 # DESCRIPTION
 
 *tpoold* stores the jobs that *tpctl*(1) and *libtpool*(3) submit, and runs them
-in pools of worker processes. It serves one user, with JSON-RPC 2.0 on a Unix
-socket. It stays in the foreground, and its clients start it when none runs.
+in pools of worker processes. It serves one user, or with *--system* many, with
+JSON-RPC 2.0 on a Unix socket. It stays in the foreground, and one user's
+clients start it when none runs.
 
 With no config file it has one pool, *default*, with a worker for each CPU.
 
@@ -36,6 +37,15 @@ the next daemon takes their results.
 *--cgroup* _PATH_
 	Keep workers and jobs in this delegated cgroup v2, which lets jobs have
 	*--memory* and *--cpus*. A relative _PATH_ starts at the daemon's own cgroup.
+
+*--system*
+	As root, serve all members of a group, and run each job as its submitter.
+	The instance folder is then *$TPOOL_DIR*, else /var/lib/tpool; the config
+	file is in *$TPOOL_DIR*, else /etc/tpool/tpoold.yaml; and the socket is
+	*$TPOOL_SYSTEM_SOCKET*, else /run/tpool/socket.
+
+*--group* _NAME_
+	That group, or its gid; *tpool* by default.
 
 *--take-over*
 	Accept unfinished jobs that another host left in the instance folder.

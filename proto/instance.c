@@ -33,6 +33,12 @@ bool instance_directory(char path[PATH_MAX], struct failure *failure)
            fail(failure, FAILURE_INVALID, "the path of the instance folder is too long");
 }
 
+const char *instance_system_socket(void)
+{
+    const char *path = getenv("TPOOL_SYSTEM_SOCKET");
+    return path && *path ? path : "/run/tpool/socket";
+}
+
 bool instance_socket_address(int folder, const char *name, struct sockaddr_un *address)
 {
     *address = (struct sockaddr_un){.sun_family = AF_UNIX};

@@ -12,6 +12,8 @@
 
 /* $TPOOL_DIR, else $XDG_STATE_HOME/tpool, else ~/.local/state/tpool. */
 bool instance_directory(char path[PATH_MAX], struct failure *failure);
+/* Of the daemon that serves many users: $TPOOL_SYSTEM_SOCKET, else /run/tpool/socket. */
+const char *instance_system_socket(void);
 /* $HOME, else the account's; NULL when there is none. */
 const char *instance_home(void);
 /* An address holds 107 bytes, so this one goes through the open folder, however long its path. */

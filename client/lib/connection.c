@@ -93,7 +93,9 @@ static bool give_up(const struct tpool *tpool, int cause, struct failure *failur
                     tpool->socket_name);
     return fail(failure, FAILURE_NO_DAEMON, "no daemon listens at %s/%s (%s); %s", tpool->folder,
                 tpool->socket_name, strerror(cause),
-                tpool->job_mark ? "a job starts none while TPOOL_JOB_MARK is set" : "start tpoold");
+                tpool->job_mark    ? "a job starts none while TPOOL_JOB_MARK is set"
+                : tpool->is_system ? "ask root to start 'tpoold --system'"
+                                   : "start tpoold");
 }
 
 /* True as long as there is hope. */
@@ -113,6 +115,11 @@ static bool try_to_connect(struct tpool *tpool, struct failure *failure)
         cause = dial(tpool);
     if (!cause)
         return greet(tpool, failure);
+    if (cause == EACCES && tpool->is_system)
+        return fail(failure, FAILURE_DENIED,
+                    "cannot connect to %s/%s, which is open to the members of its group alone; "
+                    "join it and log in again",
+                    tpool->folder, tpool->socket_name);
     errno = cause;
     if (cause != ECONNREFUSED && cause != ENOENT && cause != EAGAIN)
         return fail_errno(failure, "cannot connect to %s/%s", tpool->folder, tpool->socket_name);

@@ -35,9 +35,12 @@ static void use_socket(struct tpool *tpool, const char *path)
 
 static bool find_instance(struct tpool *tpool, const char *directory, unsigned flags)
 {
-    const char *socket_path = directory ? NULL : variable("TPOOL_SOCKET");
+    const char *socket_path = flags & TPOOL_SYSTEM ? instance_system_socket()
+                              : directory          ? NULL
+                                                   : variable("TPOOL_SOCKET");
     const char *own = variable("TPOOL_DIR"), *autostart = variable("TPOOL_AUTOSTART");
     const char *mark = variable("TPOOL_JOB_MARK");
+    tpool->is_system = flags & TPOOL_SYSTEM;
     strcpy(tpool->socket_name, INSTANCE_SOCKET);
     if (socket_path)
         use_socket(tpool, socket_path);
@@ -45,7 +48,8 @@ static bool find_instance(struct tpool *tpool, const char *directory, unsigned f
         snprintf(tpool->folder, sizeof tpool->folder, "%s", directory);
     else
         instance_directory(tpool->folder, &tpool->unusable);
-    bool in_job = mark && own && strcmp(own, tpool->folder) == 0;
+    /* A daemon passes over the mark of another. */
+    bool in_job = mark && (socket_path || (own && strcmp(own, tpool->folder) == 0));
     tpool->may_restart = !(flags & TPOOL_NO_START) && !socket_path && !in_job &&
                          !(autostart && strcmp(autostart, "0") == 0);
     tpool->may_start = tpool->may_restart && !(flags & TPOOL_RESTART_ONLY);

@@ -42,7 +42,7 @@ struct tpool {
     char folder[PATH_MAX], socket_name[NAME_MAX + 1];
     struct failure unusable; /* why there is no folder, where its kind is set */
     char *job_mark;
-    bool may_start, may_restart;
+    bool may_start, may_restart, is_system;
     struct tpool_error error;
 
     int epoll, timer, socket;

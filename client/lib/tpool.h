@@ -58,6 +58,7 @@ const char *tpool_version(void);
 enum tpool_flag {
     TPOOL_NO_START = 1,     /* never start a daemon */
     TPOOL_RESTART_ONLY = 2, /* start one only in place of one that crashed */
+    TPOOL_SYSTEM = 4,       /* use the daemon that all users share, which is never started */
 };
 
 /* `directory` is an instance folder; NULL finds the daemon as tpctl does. The first call connects,

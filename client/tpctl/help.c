@@ -15,8 +15,9 @@ static void print_verbs(const char *group)
 
 static void help_overview(void)
 {
-    puts("Usage: tpctl VERB [OPTION...] [ARGUMENT...]\n\n"
-         "Runs commands in the pools of tpoold, which it starts when needed.\n\nVerbs:");
+    puts("Usage: tpctl [--system] VERB [OPTION...] [ARGUMENT...]\n\n"
+         "Runs commands in the pools of tpoold, which it starts when needed.\n"
+         "With --system it uses the daemon that all users of the machine share.\n\nVerbs:");
     print_verbs(NULL);
     puts("\n'tpctl help VERB' tells more; 'tpctl --version' gives the version.\n"
          "Durations are like 250ms, 30s, 1h30m or 2d; a bare number is seconds.\n\n"

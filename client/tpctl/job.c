@@ -5,6 +5,7 @@
 #include "text.h"
 
 #include <inttypes.h>
+#include <pwd.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -52,6 +53,23 @@ char *job_reason(const json_t *job)
         (has_own_code(job) && strncmp(reason, "exit", strlen("exit")) == 0))
         *reason = '\0';
     return reason;
+}
+
+char *job_user(const json_t *job)
+{
+    static char *name;
+    static uid_t named;
+    if (!json_object_get(job, "uid"))
+        return xstrdup("");
+    uid_t uid = (uid_t)get_integer(job, "uid");
+    /* A look-up may go over the network, and one user's jobs come in runs. */
+    if (!name || uid != named) {
+        const struct passwd *account = getpwuid(uid);
+        free(name);
+        name = account ? xstrdup(account->pw_name) : xasprintf("%u", uid);
+        named = uid;
+    }
+    return xstrdup(name);
 }
 
 int64_t job_run_time(const json_t *job)

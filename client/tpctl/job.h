@@ -34,6 +34,8 @@ enum job_state job_state(const json_t *job);
 char *job_label(const json_t *job);
 /* The reason where it says more than the label, else "". The caller frees it. */
 char *job_reason(const json_t *job);
+/* Its owner's name or uid under a shared daemon, else "". The caller frees it. */
+char *job_user(const json_t *job);
 /* How long its latest attempt ran or has run, in microseconds; -1 when none began. */
 int64_t job_run_time(const json_t *job);
 /* What tpctl exits with for a job that has ended. */

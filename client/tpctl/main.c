@@ -32,18 +32,23 @@ _Noreturn static void become_full_program(char **argv)
 
 static int dispatch(char **argv)
 {
+    char **words = argv + 1;
+    if (*words && strcmp(*words, "--system") == 0) {
+        session_use_system();
+        words++;
+    }
     size_t used;
-    struct invocation call = {verb_find(argv + 1, &used)};
+    struct invocation call = {verb_find(words, &used)};
 #ifndef TPCTL_FULL
     if (!call.verb->run)
         become_full_program(argv);
 #endif
     int code = 0;
-    if (options_parse(&call, argv + 1 + used)) {
+    if (options_parse(&call, words + used)) {
         code = call.verb->run(&call);
     } else {
-        argv[1 + used] = NULL;
-        help_for_words(argv + 1);
+        words[used] = NULL;
+        help_for_words(words);
     }
     options_free(&call);
     session_close();

@@ -89,6 +89,8 @@ static void take_long(struct parser *parser, const char *word)
         if (flag.field && flag.field->type != FIELD_BOOL)
             flag.field = NULL;
     }
+    if (!flag.field && strcmp(name, "system") == 0)
+        die("--system comes first: tpctl --system %s", parser->verb->name);
     if (!flag.field)
         die_unknown(parser, name);
     apply(parser, flag, spelled, value);

@@ -56,9 +56,11 @@ bool selection_parse(const char *text, struct selector *selector)
     return ok;
 }
 
-static int64_t newest_id(void)
+/* `user` may be NULL. */
+static int64_t newest_id(const char *user)
 {
-    json_auto_t *result = session_call("job.select", json_pack("{sb}", "last", true));
+    json_auto_t *result =
+        session_call("job.select", json_pack("{sb ss*}", "last", true, "user", user));
     int64_t id = json_integer_value(json_array_get(json_object_get(result, "ids"), 0));
     if (!id)
         die("there is no job yet");
@@ -67,7 +69,7 @@ static int64_t newest_id(void)
 
 static json_t *to_params(struct selector *selector)
 {
-    int64_t newest = selector->last ? newest_id() : 0;
+    int64_t newest = selector->last ? newest_id(selector->user) : 0;
     for (size_t i = 0; i < selector->ids.count; i++)
         if (!selector->ids.ranges[i].first)
             selector->ids.ranges[i] = (struct id_range){newest, newest};
@@ -99,7 +101,7 @@ int64_t selection_one(const char *text)
     if (selector.ids.count > 1 || range.first != range.last)
         die("'%s' is more than one job", text);
     id_set_free(&selector.ids);
-    return range.first ? range.first : newest_id();
+    return range.first ? range.first : newest_id(NULL);
 }
 
 void selection_resolve(struct selector *selector, struct id_set *ids)

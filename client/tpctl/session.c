@@ -15,11 +15,17 @@
 static struct tpool *handle;
 static volatile sig_atomic_t caught[NSIG];
 static int wake_fd = -1;
+static bool is_system;
+
+void session_use_system(void)
+{
+    is_system = true;
+}
 
 void session_open(unsigned flags)
 {
     tpool_close(handle);
-    handle = tpool_open(NULL, flags);
+    handle = tpool_open(NULL, flags | (is_system ? TPOOL_SYSTEM : 0));
     if (!handle)
         die("cannot prepare a connection: %s", strerror(errno));
 }

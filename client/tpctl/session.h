@@ -9,6 +9,8 @@
 
 /* Opened on first use. */
 struct tpool *session(void);
+/* Before the first call: talk to the daemon that all users share. */
+void session_use_system(void);
 /* Opens it anew, with flags of tpool_open. */
 void session_open(unsigned flags);
 void session_close(void);

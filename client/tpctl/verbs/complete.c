@@ -238,6 +238,11 @@ static const struct verb *verb_typed(char *const *words, size_t count, size_t *u
 
 static int run(struct invocation *call)
 {
+    if (call->operand_count > 1 && strcmp(*call->operands, "--system") == 0) {
+        session_use_system();
+        call->operands++;
+        call->operand_count--;
+    }
     bool is_help = call->operand_count > 1 && strcmp(*call->operands, verb_help.name) == 0;
     char *const *words = call->operands + is_help;
     size_t count = call->operand_count - is_help, used;

@@ -35,6 +35,7 @@ enum {
 enum column {
     ID,
     STATE,
+    USER,
     POOL,
     NAME,
     PRIORITY,
@@ -48,6 +49,7 @@ enum column {
 static const struct table_column columns[] = {
     [ID] = {"ID", true},
     [STATE] = {"STATE"},
+    [USER] = {"USER"},
     [POOL] = {"POOL"},
     [NAME] = {"NAME", .may_shrink = true},
     [PRIORITY] = {"PRIORITY", true},
@@ -80,6 +82,7 @@ static void add_row(struct table *table, const json_t *job)
     table_add_row(table);
     set_member(table, ID, job, "id");
     table_set(table, STATE, job_label(job), colors[job_state(job)]);
+    table_set(table, USER, job_user(job), NULL);
     set_member(table, NAME, job, "name");
     if (get_integer(job, "priority"))
         set_member(table, PRIORITY, job, "priority");

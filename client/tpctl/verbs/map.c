@@ -88,9 +88,12 @@ static void make_pool(struct map *map)
 {
     AUTO_FREE char *tie = xasprintf("%08x%08x", arc4random(), arc4random());
     map->own_pool = xasprintf("map-%.8s", tie);
-    json_decref(
-        session_call("pool.create", json_pack("{sssssIss}", "name", map->own_pool, "type", "fixed",
-                                              "size", (json_int_t)map->options->jobs, "tie", tie)));
+    struct tpool_future *made =
+        session_start("pool.create", json_pack("{sssssIss}", "name", map->own_pool, "type", "fixed",
+                                               "size", (json_int_t)map->options->jobs, "tie", tie));
+    if (!tpool_future_result(made) && tpool_future_error(made)->code == TPOOL_ERROR_DENIED)
+        die("-j needs a pool of its own: %s", tpool_future_error(made)->message);
+    json_decref(session_finish(made));
     tpool_set_text(map->feeder.shared, "pool", map->own_pool);
 }
 

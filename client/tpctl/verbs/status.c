@@ -68,6 +68,9 @@ static void print_job(const json_t *job)
     printf("job %" PRId64 ": %s%s%s\n", get_integer(job, "id"), label, *reason ? ": " : "", reason);
     if (*command)
         report_fact("command", "%s", command);
+    AUTO_FREE char *user = job_user(job);
+    if (*user)
+        report_fact("user", "%s", user);
     print_options(job);
     report_value("worker", json_object_get(job, "worker"));
     report_value("units", json_object_get(job, "units"));
