@@ -27,6 +27,17 @@ libyaml = dependency('yaml-0.1')
 libsystemd = dependency('libsystemd', required: get_option('systemd'))
 threads = dependency('threads')
 
+# The ways up to the prefix, so that an installation can be moved.
+up_from = {}
+foreach folder : ['bindir', 'libdir']
+  way = ''
+  foreach _ : get_option(folder).split('/')
+    way += '../'
+  endforeach
+  up_from += {folder: way}
+endforeach
+python_library_dir = get_option('datadir') / 'tpool/python'
+
 subdir('proto')
 subdir('daemon')
 subdir('client')

@@ -18,6 +18,8 @@ static const struct field rows[] = {
     [ATTEMPT_STDERR_SIZE] = {"stderr_size", FIELD_SIZE,
                              offsetof(struct attempt, sizes[STREAM_STDERR])},
     [ATTEMPT_UNITS] = {ROW(units, FIELD_LIST)},
+    [ATTEMPT_WARM] = {ROW(warm, FIELD_BOOL)},
+    [ATTEMPT_COLD_REASON] = {ROW(cold_reason, FIELD_TEXT)},
 };
 
 const struct field_table attempt_table = FIELD_TABLE(attempt, rows);

@@ -25,6 +25,8 @@ enum attempt_row {
     ATTEMPT_STDOUT_SIZE,
     ATTEMPT_STDERR_SIZE,
     ATTEMPT_UNITS,
+    ATTEMPT_WARM,
+    ATTEMPT_COLD_REASON,
 };
 
 struct attempt {
@@ -38,6 +40,8 @@ struct attempt {
     int64_t started, ended, cpu_time, peak_memory;
     int64_t sizes[STREAM_COUNT];
     struct buffer units; /* a strlist such as "gpu=0,1" */
+    bool warm;           /* given in a warm pool */
+    char *cold_reason;
 };
 
 extern const struct field_table attempt_table;

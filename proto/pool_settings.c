@@ -55,6 +55,7 @@ static const struct field rows[] = {
     [SETTING_ENV] = {ROW(env, FIELD_ENV), "set a variable for its jobs", "K=V"},
     [SETTING_MEMORY] = {ROW(memory, FIELD_SIZE), "default for a job's memory limit", "SIZE"},
     [SETTING_CPUS] = {ROW(cpus, FIELD_DECIMAL), "default for a job's CPU limit", "N"},
+    [SETTING_WARM] = {ROW(warm, FIELD_TEXT), "shell text of a program that forks its jobs", "TEXT"},
 };
 
 const struct field_table pool_settings_table = FIELD_TABLE(pool_settings, rows);

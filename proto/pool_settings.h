@@ -53,13 +53,14 @@ enum pool_setting_row {
     SETTING_ENV,
     SETTING_MEMORY,
     SETTING_CPUS,
+    SETTING_WARM,
 };
 
 struct pool_settings {
     uint64_t given;
     int64_t type, size, core, max, keep_alive, queue, nice, hook_timeout, timeout, retries, backoff;
     int64_t memory, cpus;
-    char *on_full, *on_start, *on_end, *on_terminated, *on_reject;
+    char *on_full, *on_start, *on_end, *on_terminated, *on_reject, *warm;
     struct buffer need, env;
     bool core_timeout, eager, locked, prestart, paused;
     enum full_policy policy; /* `on_full` as read by pool_settings_resolve */

@@ -10,13 +10,3 @@ client_common = declare_dependency(
     gnu_symbol_visibility: 'hidden',
   ),
 )
-
-# The ways up to the prefix, so that an installation can be moved.
-up_from = {}
-foreach folder : ['bindir', 'libdir']
-  way = ''
-  foreach _ : get_option(folder).split('/')
-    way += '../'
-  endforeach
-  up_from += {folder: way}
-endforeach

@@ -34,6 +34,7 @@ static const struct field order_rows[] = {
     {ORDER(pool_limits.memory, FIELD_SIZE)},
     {ORDER(pool_limits.cpus, FIELD_DECIMAL)},
     {ORDER(identity, FIELD_TEXT)},
+    {ORDER(warm, FIELD_TEXT)},
 };
 
 static const struct field report_rows[] = {

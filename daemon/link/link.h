@@ -49,7 +49,7 @@ struct link_order {
     char *identity; /* with `env`: whom to run as, where that is not as the worker does */
     bool has_nice;
     int64_t nice, pool_timeout, hook_timeout;
-    char *on_start, *on_end;
+    char *on_start, *on_end, *warm;
     struct job_limits pool_limits;
 
     int64_t grace;              /* CANCEL */

@@ -5,6 +5,7 @@
 #include "owner.h"
 #include "strlist.h"
 #include "tree.h"
+#include "warm.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -365,8 +366,12 @@ void command_run(struct worker *worker, struct job *job)
         command.tree.spawn.failed = SPAWN_DESCRIPTORS;
         command.tree.spawn.error = errno;
     }
-    tree_start(&command.tree, worker);
+    /* The start of a warm program counts, as an interpreter's does in a cold run. */
     command.deadline = command.timeout ? clock_steady() + command.timeout : NEVER;
+    warm_prepare(worker, &command.tree.spawn, command.deadline);
+    tree_start(&command.tree, worker);
+    if (command.timeout && !job->order.warm)
+        command.deadline = clock_steady() + command.timeout;
     supervise(&command);
     settle(&command);
     tree_finish(&command.tree, worker);

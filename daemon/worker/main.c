@@ -8,6 +8,7 @@
 #include "hook.h"
 #include "quantity.h"
 #include "sweep.h"
+#include "warm_program.h"
 
 #include <err.h>
 #include <fcntl.h>
@@ -54,6 +55,7 @@ static bool work(bool sweeping, struct failure *failure)
     buffer_free(&journal);
 
     struct link_report left = {.kind = REPORT_LEFT, .text = (char *)serve()};
+    warm_program_stop(&worker, NULL);
     recorder_append(&worker.recorder, &left);
     if (worker.terminated)
         recorder_sync(&worker.recorder);

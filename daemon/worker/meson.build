@@ -8,6 +8,7 @@ tpoold_worker = executable(
   'hook.c',
   'input.c',
   'job.c',
+  'keeper.c',
   'main.c',
   'owner.c',
   'process_table.c',
@@ -16,7 +17,10 @@ tpoold_worker = executable(
   'sweep.c',
   'tree.c',
   'uplink.c',
+  'warm.c',
+  'warm_program.c',
   'worker.c',
+  c_args: '-DLIBRARY_FROM_BINDIR="@0@"'.format(up_from['bindir'] / python_library_dir),
   dependencies: [daemon_common, daemon_link],
   install: true,
 )

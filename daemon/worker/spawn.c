@@ -4,7 +4,7 @@
 #include "spawn.h"
 
 #include "owner.h"
-#include "xalloc.h"
+#include "strlist.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -12,6 +12,7 @@
 #include <linux/magic.h>
 #include <sched.h>
 #include <signal.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
@@ -73,18 +74,35 @@ IN_CHILD static void execute(struct spawn *spawn)
     errno = error;
 }
 
+/* Puts a job's first process under the job's limits before it runs: a child of ours does so itself,
+ * with a `pid` of 0, and the worker does it to a warm program's fork. */
+IN_CHILD static enum spawn_step confine(const struct spawn *spawn, pid_t pid)
+{
+    if (spawn->cgroup > 0 &&
+        (pid ? dprintf(spawn->cgroup, "%d", pid) : write(spawn->cgroup, "0", 1)) < 0)
+        return SPAWN_CGROUP;
+    if (spawn->has_nice && setpriority(PRIO_PROCESS, (id_t)pid, spawn->nice) != 0)
+        return SPAWN_NICE;
+    return SPAWN_FINE;
+}
+
+void spawn_add_heritage(const struct spawn *spawn, struct buffer *heritage)
+{
+    strlist_addf(heritage, "%o %d %d", spawn->umask, spawn->has_nice, spawn->nice);
+    strlist_add(heritage, owner_text() ? owner_text() : "");
+}
+
 IN_CHILD static enum spawn_step become_program(struct spawn *spawn)
 {
     static const sigset_t none;
     setsid();
-    if (spawn->cgroup > 0 && write(spawn->cgroup, "0", 1) != 1)
-        return SPAWN_CGROUP;
     sigprocmask(SIG_SETMASK, &none, NULL);
     umask(spawn->umask);
     if (!take_descriptors(spawn))
         return SPAWN_DESCRIPTORS;
-    if (spawn->has_nice && setpriority(PRIO_PROCESS, 0, spawn->nice) != 0)
-        return SPAWN_NICE;
+    enum spawn_step failed = spawn->outlives_job ? SPAWN_FINE : confine(spawn, 0);
+    if (failed)
+        return failed;
     if (!spawn->as_worker && !owner_become())
         return SPAWN_OWNER;
     if (chdir(spawn->directory) != 0 && !(spawn->directory_optional && chdir("/") == 0))
@@ -103,8 +121,21 @@ IN_CHILD static int child_main(void *argument)
     return 126;
 }
 
+/* A fork whose gate closes unopened exits. */
+static pid_t release_fork(struct spawn *spawn)
+{
+    spawn->failed = confine(spawn, spawn->forked);
+    if (!spawn->failed && write(spawn->gate, "go", strlen("go")) < 0)
+        spawn->failed = SPAWN_PROCESS;
+    spawn->error = errno;
+    close(spawn->gate);
+    return spawn->forked;
+}
+
 pid_t spawn_start(struct spawn *spawn)
 {
+    if (spawn->forked)
+        return release_fork(spawn);
     static char *stack = MAP_FAILED;
     if (stack == MAP_FAILED) {
         stack = mmap(NULL, STACK_BYTES, PROT_READ | PROT_WRITE,

@@ -1,7 +1,8 @@
 /* Starts a program in a session of its own, at the cost of a vfork. */
 #pragma once
 
-#include <stdbool.h>
+#include "buffer.h"
+
 #include <sys/types.h>
 
 enum spawn_step {
@@ -31,6 +32,11 @@ struct spawn {
     bool as_worker; /* a hook, which does not become the job's owner */
     bool has_nice;
     int nice;
+    bool outlives_job; /* a warm program: it has the job's owner, but not the job's limits */
+
+    /* A process that a warm program has made of the job, and the socket on which it waits. */
+    pid_t forked;
+    int gate;
 
     /* What went wrong; to be read once the child has been reaped. */
     enum spawn_step failed;
@@ -38,6 +44,9 @@ struct spawn {
     bool lacks_interpreter;
 };
 
+/* Appends to a strlist what the forks of a process cannot shed. A warm program serves only jobs for
+ * which this is the same. */
+void spawn_add_heritage(const struct spawn *spawn, struct buffer *heritage);
 /* Returns the pid of the child, or -1. It shares errno with the caller until spawn_settle. */
 pid_t spawn_start(struct spawn *spawn);
 /* Waits until the child runs its program or has failed, but only briefly for one that hangs. */

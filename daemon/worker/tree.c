@@ -3,6 +3,7 @@
 #include "clock.h"
 #include "job.h"
 #include "process_table.h"
+#include "warm_program.h"
 
 #include <signal.h>
 #include <stdlib.h>
@@ -57,6 +58,7 @@ void tree_start(struct tree *tree, struct worker *worker)
     struct spawn *spawn = &tree->spawn;
     int ends[] = {spawn->input, spawn->output, spawn->errors == spawn->output ? -1 : spawn->errors};
     tree->term_due = tree->kill_due = NEVER;
+    tree->spared = worker->warm ? worker->warm->keeper.pid : 0;
     tree->pipes[STREAM_STDOUT] = pipe_inode(spawn->output);
     tree->pipes[STREAM_STDERR] = pipe_inode(spawn->errors);
     tree->leader = spawn->failed ? -1 : start_leader(spawn, worker);
@@ -98,6 +100,9 @@ static void reap(struct tree *tree)
 static void read_members(const struct tree *tree, struct process_table *table)
 {
     process_table_read(table);
+    PROCESS_FOREACH(process, table)
+        if (process->pid == tree->spared)
+            process->parent = 0;
     process_table_choose_descendants(table);
     PROCESS_FOREACH(process, table)
         if (tree->group_only && process->group != tree->leader)

@@ -1,5 +1,5 @@
 /* A command and all that descends from it. The worker is a subreaper and runs one at a time, so
- * the tree is whatever lives below the worker. */
+ * the tree is whatever lives below the worker, its warm program apart. */
 #pragma once
 
 #include "quantity.h"
@@ -11,6 +11,7 @@
 struct tree {
     struct spawn spawn;
     pid_t leader;
+    pid_t spared;                /* the keeper of the warm program, or 0 */
     int64_t pipes[STREAM_COUNT]; /* inode numbers, or 0 */
     bool group_only; /* others live below the worker too, so only the leader's group is ours */
 

@@ -17,10 +17,11 @@ struct worker {
     char *name;
     struct recorder recorder;
     struct uplink uplink;
-    struct buffer env;  /* a strlist: the submitter's, of the latest job */
-    struct job *job;    /* the one that runs */
-    struct job *next;   /* the one that was ordered and has not begun */
-    int signals, timer; /* descriptors */
+    struct buffer env;         /* a strlist: the submitter's, of the latest job */
+    struct job *job;           /* the one that runs */
+    struct job *next;          /* the one that was ordered and has not begun */
+    struct warm_program *warm; /* or NULL */
+    int signals, timer;        /* descriptors */
     int64_t timer_due;
     bool child_exited;
     bool terminated; /* by a signal, as when the system shuts down */

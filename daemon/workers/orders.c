@@ -58,6 +58,7 @@ void worker_link_run(struct worker_link *link, const struct worker_order *order)
         .hook_timeout = settings->hook_timeout,
         .on_start = settings->on_start,
         .on_end = settings->on_end,
+        .warm = settings->warm,
     };
     if (run.new_env) {
         run.env = *order->env;

@@ -54,6 +54,14 @@ static void print_usage(const json_t *job)
                 size_format(get_integer(job, "stderr_size")).text);
 }
 
+static void print_start(const json_t *job)
+{
+    const json_t *warm = json_object_get(job, "warm");
+    if (warm)
+        report_fact("ran", "%s", json_is_true(warm) ? "warm" : "cold");
+    report_value("why cold", json_object_get(job, "cold_reason"));
+}
+
 static void print_variables(const json_t *variables)
 {
     for (size_t i = 0; i < json_array_size(variables); i++)
@@ -73,6 +81,7 @@ static void print_job(const json_t *job)
         report_fact("user", "%s", user);
     print_options(job);
     report_value("worker", json_object_get(job, "worker"));
+    print_start(job);
     report_value("units", json_object_get(job, "units"));
     if (get_integer(job, "attempts") > 1)
         report_value("attempts", json_object_get(job, "attempts"));

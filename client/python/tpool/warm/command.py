@@ -1,0 +1,124 @@
+"""Reads a job's command as the interpreter would, and refuses what a fork cannot do the same."""
+
+import os
+import sys
+import warnings
+from types import CodeType
+
+from .environment import Environment
+from .handshake import Cold
+
+# Those before "-m tpool.warm", which hold for every fork.
+OPTIONS = sys.orig_argv[1:len(sys.orig_argv) - len(sys.argv)]
+OPTIONS = OPTIONS[:-1] if OPTIONS[-1:] == ["-m"] else OPTIONS
+SAFE_PATH = bool(getattr(sys.flags, "safe_path", False) or sys.flags.isolated)
+
+
+def find_program(name: str, search: list[str]) -> str | None:
+    for path in [name] if "/" in name else [f"{folder or '.'}/{name}" for folder in search]:
+        if os.access(path, os.X_OK) and not os.path.isdir(path):
+            return os.path.abspath(path)
+    return None
+
+
+def venv_of(program: str) -> str | None:
+    folder = os.path.dirname(program)
+    for root in (folder, os.path.dirname(folder)):
+        if os.access(f"{root}/pyvenv.cfg", os.F_OK):
+            return root
+    return None
+
+
+class Interpreter:
+    def __init__(self, environment: Environment) -> None:
+        self._environment = environment
+        self._search = os.environ.get("PATH", os.defpath).split(":")
+        self._file = os.stat("/proc/self/exe")
+        self._venv = venv_of(sys.executable)
+
+    def recognise(self, name: str, variables: list[bytes]) -> str:
+        """The `sys.executable` of a command that starts this very interpreter."""
+        if altered := self._environment.compare(variables):
+            # A wrapper, such as a shim of pyenv, does the same again only if the job calls it too.
+            if self._environment.command.split()[:len(OPTIONS) + 2] != [name, *OPTIONS, "-m"]:
+                raise Cold(f"the warm command sets {altered[0]}, and {name} would not")
+            return sys.executable
+        program = find_program(name, self._search)
+        if not program or not os.path.samestat(os.stat(program), self._file) or (
+                program != sys.executable and venv_of(program) != self._venv):
+            raise Cold(f"{program or name} is not the warm interpreter, {sys.executable}")
+        return program
+
+
+class Compiler:
+    """Keeps the latest code. The interpreter itself is left to word errors and warnings."""
+
+    def __init__(self) -> None:
+        self._latest: tuple[bytes | str, str, CodeType] | None = None
+
+    def compile(self, source: bytes | str, name: str) -> CodeType:
+        if self._latest and self._latest[:2] == (source, name):
+            return self._latest[2]
+        try:
+            with warnings.catch_warnings(record=True) as warned:
+                if isinstance(source, bytes):
+                    source.decode()
+                code = compile(source, name, "exec", dont_inherit=True)
+        except (SyntaxError, ValueError, RecursionError, MemoryError):
+            raise Cold(f"{name} does not compile as Python in UTF-8") from None
+        if warned:
+            raise Cold(f"{name} compiles with a warning")
+        self._latest = source, name, code
+        return code
+
+
+class Command:
+    """To be made in the job's folder. It has `code`, or else a `module`."""
+
+    code: CodeType | None = None
+    module = ""
+    file: str | None = None
+
+    def __init__(self, words: list[str], executable: str, compiler: Compiler) -> None:
+        self.words = words
+        self.executable = executable
+        rest = words[1 + len(OPTIONS):]
+        if words[1:1 + len(OPTIONS)] != OPTIONS or not rest or sys.flags.inspect:
+            raise Cold("it does not give Python a program and the warm program's options")
+        if rest[0] in ("-c", "-m") and len(rest) > 1:
+            self.argv = [rest[0], *rest[2:]]
+            if rest[0] == "-c":
+                self._read_text(rest[1], compiler)
+            else:
+                self._read_module(rest[1])
+        elif rest[0].startswith("-"):
+            raise Cold(f"the warm program was not started with the option {rest[0]}")
+        else:
+            self.argv = rest
+            self._read_script(rest[0], compiler)
+
+    def _read_text(self, text: str, compiler: Compiler) -> None:
+        if sys.version_info >= (3, 13):
+            raise Cold("from Python 3.13 only the interpreter can give -c its tracebacks")
+        self.code = compiler.compile(text, "<string>")
+        self.path_entry = ""
+
+    def _read_module(self, name: str) -> None:
+        loaded = sys.modules.get(name)
+        if loaded and ("." in name and not hasattr(loaded, "__path__")):
+            raise Cold(f"the module {name} is loaded already")
+        self.module = name
+        self.path_entry = os.getcwd()
+
+    def _read_script(self, path: str, compiler: Compiler) -> None:
+        self.file = os.path.join(os.getcwd(), path)
+        # What lies there means one thing to this process and another to the job.
+        if self.file.startswith(("/dev/fd/", "/dev/std", "/proc/")) or not os.path.isfile(path):
+            raise Cold(f"{path} is not a plain file")
+        with open(path, "rb", buffering=0) as file:
+            source = file.readall()
+            self.path_entry = os.path.dirname(os.readlink(f"/proc/self/fd/{file.fileno()}"))
+        self.code = compiler.compile(source, self.file)
+
+    def first_folder(self) -> str | None:
+        return None if SAFE_PATH else self.path_entry or os.getcwd()

@@ -1,0 +1,62 @@
+"""The warm program's side of the talk with its worker."""
+
+import _socket
+import os
+import struct
+
+CHANNEL = 3
+DESCRIPTORS = struct.Struct("5i")
+
+
+class Cold(Exception):
+    """A fork would not do what the command does."""
+
+    answer = "cold"
+
+
+class Stale(Cold):
+    """A newly started warm program may do better."""
+
+    answer = "stale"
+
+
+class Offer:
+    def __init__(self, descriptors: tuple[int, ...]) -> None:
+        self.descriptors = descriptors
+        *self.streams, self.gate, request = descriptors
+        words = os.pread(request, os.fstat(request).st_size, 0).split(b"\0")[:-1]
+        self.directory, self.stdin_path = words[:2]
+        end = 3 + int(words[2])
+        self.argv = [os.fsdecode(word) for word in words[3:end]]
+        self.variables = words[end:]
+
+    def close(self) -> None:
+        for descriptor in {*self.descriptors, *self.streams}:
+            os.close(descriptor)
+
+    def become_job(self) -> None:
+        """Returns when the worker lets this process run."""
+        os.setsid()
+        os.write(self.gate, b"%d" % os.getpid())
+        for number, stream in enumerate(self.streams):
+            os.dup2(stream, number)
+        if not os.read(self.gate, 16):
+            os._exit(126)
+        self.close()
+
+
+class Channel:
+    def __init__(self) -> None:
+        self._socket = _socket.socket(fileno=CHANNEL)
+        os.set_inheritable(CHANNEL, False)
+
+    def say(self, text: str) -> None:
+        self._socket.send(os.fsencode(text))
+
+    def receive(self) -> Offer | None:
+        """None when the worker has gone."""
+        _, control, _, _ = self._socket.recvmsg(16, _socket.CMSG_SPACE(DESCRIPTORS.size))
+        return Offer(DESCRIPTORS.unpack(control[0][2])) if control else None
+
+    def close(self) -> None:
+        self._socket.close()

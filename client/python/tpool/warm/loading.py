@@ -1,0 +1,150 @@
+"""Imports the modules, and notes what their imports depended on."""
+
+import gc
+import os
+import random
+import stat
+import sys
+import time
+
+from .handshake import CHANNEL
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, Callable
+
+
+def open_descriptors() -> set[int]:
+    return {int(name) for name in os.listdir("/proc/self/fd")
+            if os.path.lexists(f"/proc/self/fd/{name}")}
+
+
+def is_shareable(descriptor: int) -> bool:
+    """Whether jobs can use it in turn and not tell: a device, or a log that is appended to."""
+    with open(f"/proc/self/fdinfo/{descriptor}") as file:
+        flags = int(file.read().partition("flags:")[2].split()[0], 8)
+    mode = os.fstat(descriptor).st_mode
+    return stat.S_ISCHR(mode) or flags & (os.O_APPEND | os.O_ACCMODE) == os.O_APPEND | os.O_WRONLY
+
+
+def mapped_files() -> set[str]:
+    with open("/proc/self/maps", "rb") as file:
+        rows = [line.rstrip(b"\n").split(None, 5) for line in file]
+    return {os.fsdecode(row[5]) for row in rows if b"x" in row[1] and row[-1].startswith(b"/")}
+
+
+class Load:
+    def __init__(self, names: list[str]) -> None:
+        self.began = time.time_ns()
+        self.home = os.getcwd()
+        self.files: set[str] = set()
+        path = os.environ.get("PYTHONPATH")
+        self.needs_home = bool(path and not all(map(os.path.isabs, path.split(":"))))
+        self._watching = True
+        self._seeded: set[int] = set()
+        self._entropy: set[int] = set()
+        # The hook cannot be removed, so it is left out where no file of the user's is in play.
+        if any(name.partition(".")[0] not in sys.stdlib_module_names for name in names):
+            sys.addaudithook(self._audit)
+        self._import(names)
+        self._watching = False
+        self.files |= mapped_files()
+        for module in list(sys.modules.values()):
+            origin = getattr(module, "__dict__", {}).get("__file__")
+            if isinstance(origin, str):
+                archive = getattr(getattr(module, "__loader__", None), "archive", None)
+                self.files.add(archive if isinstance(archive, str) else os.path.abspath(origin))
+        self._reseeders = list(filter(None, map(self._reseeder, gc.get_objects())))
+
+    def _audit(self, event: str, arguments: "tuple[Any, ...]") -> None:
+        if not self._watching or event != "open" or isinstance(arguments[0], int):
+            return
+        path = os.fsdecode(arguments[0])
+        if (arguments[2] & os.O_ACCMODE == os.O_RDONLY and not path.endswith(".pyc")
+                and not path.startswith(("/proc/", "/sys/", "/dev/")) and not os.path.isdir(path)):
+            self.files.add(os.path.join(self.home, path))
+        self.needs_home |= not os.path.isabs(path)
+
+    def _import(self, names: list[str]) -> None:
+        getcwd, seed, urandom = os.getcwd, random.Random.seed, os.urandom
+
+        def noting_getcwd() -> str:
+            self.needs_home = True
+            return getcwd()
+
+        def noting_seed(generator: random.Random, a: "Any" = None, version: int = 2) -> None:
+            (self._seeded.discard if a is None else self._seeded.add)(id(generator))
+            seed(generator, a, version)
+
+        def noting_urandom(size: int) -> bytes:
+            drawn = urandom(size)
+            self._entropy.add(int.from_bytes(drawn, "big"))
+            return drawn
+
+        spies = [(os, "getcwd", noting_getcwd), (random, "_urandom", noting_urandom),
+                 (random.Random, "seed", noting_seed),
+                 (random, "seed", noting_seed.__get__(vars(random)["_inst"]))]
+        originals = [(owner, name, getattr(owner, name)) for owner, name, _ in spies]
+        for spy in spies:
+            setattr(*spy)
+        # Last, so that it shadows nothing for the jobs that do not look there.
+        searched = self.home in sys.path
+        sys.path += [] if searched else [self.home]
+        for name in names:
+            __import__(name)
+        if not searched:
+            sys.path.remove(self.home)
+            sys.path_importer_cache.pop(self.home, None)
+        for original in originals:
+            setattr(*original)
+
+    def _reseeder(self, thing: "Any") -> "Callable[[], object] | None":
+        """What makes a generator as it would be after a new import: fresh, unless it was seeded."""
+        kind = type(thing)
+        if random.Random in kind.__mro__ and random.SystemRandom not in kind.__mro__:
+            seeded = id(thing) in self._seeded
+            if thing is not vars(random)["_inst"]:
+                return None if seeded else thing.seed
+            # Python reseeds this one after every fork.
+            state = thing.getstate()
+            return (lambda: thing.setstate(state)) if seeded else None
+        numpy = sys.modules.get("numpy.random")
+        if numpy and numpy.BitGenerator in kind.__mro__:
+            entropy = getattr(thing._seed_seq, "entropy", None)
+            if isinstance(entropy, int) and entropy in self._entropy:
+                return lambda: reseed_numpy(thing)
+        return None
+
+    def refresh(self) -> None:
+        """In a job: draws anew what an import draws."""
+        for reseed in self._reseeders:
+            reseed()
+        if logging := sys.modules.get("logging"):
+            started = vars(logging)["_startTime"]
+            vars(logging)["_startTime"] = time.time_ns() if type(started) is int else time.time()
+        if "__mp_main__" in sys.modules:
+            sys.modules["__mp_main__"] = sys.modules["__main__"]
+
+    def obstacle(self) -> str | None:
+        """What the imports left behind that forks would lack or share."""
+        if len(sys._current_frames()) > 1:
+            return "a loaded module runs a thread, which a fork would lack"
+        for descriptor in open_descriptors() - {0, 1, 2, CHANNEL}:
+            if not is_shareable(descriptor):
+                name = os.readlink(f"/proc/self/fd/{descriptor}")
+                return f"a loaded module holds {name} open, which jobs would share"
+        tempfile = sys.modules.get("tempfile")
+        if tempfile and any(type(thing) is tempfile.TemporaryDirectory
+                            for thing in gc.get_objects()):
+            return "a loaded module holds a temporary folder, which jobs would share"
+        return None
+
+
+def reseed_numpy(generator: "Any") -> None:
+    if type(generator).__name__ != "MT19937":
+        generator.__init__()
+        return
+    # Its own seeding takes ten times as long.
+    words = sys.modules["numpy"].frombuffer(os.urandom(624 * 4), "uint32")
+    generator.state = {"bit_generator": "MT19937", "state": {"key": words.tolist(), "pos": 624}}
+    generator._seed_seq.__init__()

@@ -1,0 +1,17 @@
+"""The C library and the interpreter's C interface. Calls keep the interpreter's lock."""
+
+import ctypes
+
+libc = ctypes.PyDLL(None)
+
+# Looked up once, and not in each job.
+fork, leave, leave_now = libc.fork, libc.exit, libc._exit
+before_fork = libc.PyOS_BeforeFork
+after_fork_in_parent = libc.PyOS_AfterFork_Parent
+after_fork_in_child = libc.PyOS_AfterFork_Child
+leave_recursive_call = libc.Py_LeaveRecursiveCall
+
+
+def file_system_type(path: bytes) -> int:
+    facts = (ctypes.c_ulong * 64)()
+    return int(facts[0]) if libc.statfs(path, facts) == 0 else 0
