@@ -17,7 +17,7 @@ struct retention {
     bool is_busy, check_again;
     struct scanned_job oldest[SLICE_JOBS];
     size_t count;
-    int64_t finished;
+    int64_t finished, most_kept;
     struct id_set doomed;
 };
 
@@ -37,12 +37,18 @@ static void count_finished(void *context, const struct pool_total *total)
     *(int64_t *)context += total->count;
 }
 
+/* Under a shared daemon the count is each user's own, so that no one's jobs push out another's. */
 static void read_oldest(struct db *db, struct store_task *task)
 {
     struct retention *self = CONTAINER_OF(task, struct retention, task);
     self->finished = 0;
-    db_totals_each(db, NULL, count_finished, &self->finished);
-    self->count = db_jobs_by_end(db, NULL, ANY_USER, false, self->oldest, SLICE_JOBS);
+    uid_t owner = ANY_USER;
+    if (!self->daemon->core->is_shared)
+        db_totals_each(db, NULL, count_finished, &self->finished);
+    else if (self->most_kept >= 0)
+        self->finished = db_most_finished(db, &owner);
+    self->count = db_jobs_by_end(db, NULL, self->finished > self->most_kept ? owner : ANY_USER,
+                                 false, self->oldest, SLICE_JOBS);
 }
 
 static void delete_doomed(struct db *db, struct store_task *task)
@@ -60,7 +66,7 @@ static void choose(struct store_task *task, const struct failure *failure)
     struct retention *self = CONTAINER_OF(task, struct retention, task);
     const struct config *config = &self->daemon->config;
     int64_t now = clock_wall(),
-            surplus = config->retention_count < 0 ? 0 : self->finished - config->retention_count;
+            surplus = self->most_kept < 0 ? 0 : self->finished - self->most_kept;
     uint64_t next = UINT64_MAX;
     self->doomed.count = 0;
     for (size_t i = 0; !failure && i < self->count; i++) {
@@ -88,6 +94,7 @@ static void check(uv_timer_t *timer)
 {
     struct retention *self = timer->data;
     self->is_busy = true;
+    self->most_kept = self->daemon->config.retention_count;
     self->check_again = false;
     self->task = (struct store_task){STORE_READ, read_oldest, choose};
     store_add(self->daemon->store, &self->task);

@@ -151,7 +151,7 @@ struct scanned_job {
 size_t db_jobs_scan(struct db *db, const struct selector *selector, int64_t first, int64_t last,
                     struct scanned_job *jobs, size_t most);
 /* Finished jobs by the time of their end, the latest or the earliest first. Only the latest are
- * narrowed by `pool`, which may be NULL, and `owner`. */
+ * narrowed by `pool`, which may be NULL. */
 size_t db_jobs_by_end(struct db *db, const char *pool, uid_t owner, bool latest,
                       struct scanned_job *jobs, size_t most);
 /* What is passed to these visitors is borrowed. */
@@ -206,3 +206,5 @@ bool db_removed_pool(struct db *db, const char *name, struct buffer *settings);
 /* Finished jobs by pool and state. `pool` may be NULL. */
 void db_totals_each(struct db *db, const char *pool,
                     void (*visit)(void *context, const struct pool_total *total), void *context);
+/* The most finished jobs that any one user has. Sets `owner` where there are any. */
+int64_t db_most_finished(struct db *db, uid_t *owner);

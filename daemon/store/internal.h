@@ -26,7 +26,8 @@ enum job_state job_state_from(int64_t stored);
 /* job_delete.c */
 void attempts_delete(struct db *db, int64_t job, int64_t up_to);
 void job_delete(struct db *db, int64_t id, int64_t environment);
-void totals_add(struct db *db, const char *pool, enum job_state state, int64_t change);
+void totals_add(struct db *db, const char *pool, enum job_state state, int64_t owner,
+                int64_t change);
 
 /* space.c */
 enum reserve_size {

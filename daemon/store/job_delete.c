@@ -3,11 +3,13 @@
 #include "layout.h"
 #include "strlist.h"
 
-void totals_add(struct db *db, const char *pool, enum job_state state, int64_t change)
+void totals_add(struct db *db, const char *pool, enum job_state state, int64_t owner,
+                int64_t change)
 {
-    SQL_RUN(db,
-            "INSERT INTO totals VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET count = count + ?3",
-            sql_text(pool), sql_number(state), sql_number(change));
+    SQL_RUN(
+        db,
+        "INSERT INTO totals VALUES (?1, ?2, ?3, ?4) ON CONFLICT DO UPDATE SET count = count + ?4",
+        sql_text(pool), sql_number(state), sql_number(owner), sql_number(change));
 }
 
 void attempts_delete(struct db *db, int64_t job, int64_t up_to)
@@ -35,11 +37,12 @@ void job_delete(struct db *db, int64_t id, int64_t environment)
 static void delete_if_finished(struct db *db, int64_t id)
 {
     SQL_ROWS *row = SQL_QUERY(
-        db, "SELECT pool, state, environment FROM jobs WHERE id = ? AND state IS NOT NULL",
+        db, "SELECT pool, state, environment, owner FROM jobs WHERE id = ? AND state IS NOT NULL",
         sql_number(id));
     if (!sql_next(db, row))
         return;
-    totals_add(db, sql_column_text(row, 0), (enum job_state)sqlite3_column_int(row, 1), -1);
+    totals_add(db, sql_column_text(row, 0), (enum job_state)sqlite3_column_int(row, 1),
+               sqlite3_column_int64(row, 3), -1);
     int64_t environment = sqlite3_column_int64(row, 2);
     sql_reset(&row);
     job_delete(db, id, environment);

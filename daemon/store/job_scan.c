@@ -69,6 +69,13 @@ size_t db_jobs_scan(struct db *db, const struct selector *selector, int64_t firs
 size_t db_jobs_by_end(struct db *db, const char *pool, uid_t owner, bool latest,
                       struct scanned_job *jobs, size_t most)
 {
+    if (!latest && owner != ANY_USER)
+        return read_scanned(db,
+                            SQL_QUERY(db,
+                                      "SELECT id, ended, state, 0, 1, owner FROM jobs WHERE owner "
+                                      "= ? AND ended IS NOT NULL ORDER BY ended LIMIT ?",
+                                      sql_number(owner), sql_number((int64_t)most)),
+                            jobs);
     if (!latest)
         return read_scanned(
             db,

@@ -109,7 +109,7 @@ void db_job_finish(struct db *db, const struct job_end *end, const struct ended_
     int64_t environment = sqlite3_column_int64(row, 2);
     struct sql_value owner = sql_number(sqlite3_column_int64(row, 3));
     if (!forget)
-        totals_add(db, sql_column_text(row, 0), end->state, 1);
+        totals_add(db, sql_column_text(row, 0), end->state, owner.number, 1);
     sql_reset(&row);
     SQL_RUN(db, "DELETE FROM pending WHERE id = ?", id);
     if (!forget || attempt->has_files)

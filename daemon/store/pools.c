@@ -43,10 +43,23 @@ void db_totals_each(struct db *db, const char *pool,
                     void (*visit)(void *context, const struct pool_total *total), void *context)
 {
     sqlite3_stmt *rows =
-        pool ? SQL_QUERY(db, "SELECT pool, state, count FROM totals WHERE pool = ?", sql_text(pool))
-             : SQL_QUERY(db, "SELECT pool, state, count FROM totals");
+        pool ? SQL_QUERY(
+                   db,
+                   "SELECT pool, state, sum(count) FROM totals WHERE pool = ? GROUP BY pool, state",
+                   sql_text(pool))
+             : SQL_QUERY(db, "SELECT pool, state, sum(count) FROM totals GROUP BY pool, state");
     while (sql_next(db, rows))
         visit(context, &(struct pool_total){sql_column_text(rows, 0),
                                             job_state_from(sqlite3_column_int64(rows, 1)),
                                             sqlite3_column_int64(rows, 2)});
+}
+
+int64_t db_most_finished(struct db *db, uid_t *owner)
+{
+    SQL_ROWS *row = SQL_QUERY(
+        db, "SELECT owner, sum(count) FROM totals GROUP BY owner ORDER BY 2 DESC LIMIT 1");
+    if (!sql_next(db, row))
+        return 0;
+    *owner = (uid_t)sqlite3_column_int64(row, 0);
+    return sqlite3_column_int64(row, 1);
 }

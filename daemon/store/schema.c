@@ -36,7 +36,8 @@ static const char *const migrations[] = {
     "CREATE INDEX dependencies_by_parent ON dependencies(parent);"
     /* Runs of ids of one user's `forget` jobs that succeeded. */
     "CREATE TABLE forgotten(last INTEGER PRIMARY KEY, first INT, owner INT);"
-    "CREATE TABLE totals(pool BLOB, state INT, count INT, PRIMARY KEY(pool, state)) WITHOUT ROWID;"
+    "CREATE TABLE totals(pool BLOB, state INT, owner INT, count INT,"
+    " PRIMARY KEY(pool, state, owner)) WITHOUT ROWID;"
     "CREATE TABLE receipts(time INT, owner INT, token BLOB, sequence INT, result BLOB);"
     "CREATE UNIQUE INDEX receipts_by_token ON receipts(token, sequence, owner);",
 };

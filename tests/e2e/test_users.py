@@ -508,6 +508,28 @@ def test_a_full_queue_refuses_and_discards_only_ones_own(site):
     assert alice.wait(hers[0])["state"] == "discarded" and bob.state(his) == "queued"
 
 
+@own_daemon
+def test_retention_counts_each_users_jobs(site):
+    site.restart(config="retention:\n  count: 2\n")
+    his = [site.bob.submit() for _ in range(2)]
+    wait_until(lambda: site.bob.select(state="succeeded") == his, "his jobs to end")
+    hers = [site.alice.submit() for _ in range(6)]
+    wait_until(lambda: len(site.alice.select(all=True)) == 2, "her oldest jobs to go")
+    assert site.bob.select(all=True) == his and set(site.alice.select(all=True)) < set(hers)
+    assert site.bob.call("pool.get", name=site.pool)["finished"] == {"succeeded": 4}
+
+
+@own_daemon
+def test_one_user_cannot_take_all_workers(site):
+    pool = site.make_pool(size=600)
+    jobs = site.alice.call("job.submit_many", shared={"argv": SLEEP, "pool": pool},
+                           jobs=[{}] * 513)["ids"]
+    assert site.bob.sh("true", pool=pool)["state"] == "succeeded"
+    assert "as many jobs running" in site.alice.call("job.get", id=jobs[-1])["reason"]
+    site.alice.call("job.cancel", ids=jobs[:1])
+    wait_until(lambda: site.alice.state(jobs[-1]) == "running", "her last job to start")
+
+
 def test_one_user_cannot_take_all_connections(site):
     for _ in range(512):
         site.alice.connect().call("client.hello")
