@@ -65,8 +65,7 @@ def test_metrics_give_the_counts(busy):
         'tpool_resource_used_units{resource="cpu"} 2'}
 
 
-@pytest.mark.skipif(not shutil.which("promtool"),
-                    reason="no promtool: its package would also start a Prometheus server")
+@pytest.mark.skipif(not shutil.which("promtool"), reason="no promtool; ./dev test fetches it")
 def test_metrics_pass_promtool(busy):
     busy.run(shutil.which("promtool"), "check", "metrics", input=busy.ctl("metrics").stdout)
 
@@ -88,6 +87,20 @@ def test_a_timeline_has_every_attempt_and_keeps_text_as_text(tpool):
     assert b"2 runs on" in picture and b">default-worker-1<" in picture
     assert b"nothing to draw" in tpool.ctl("timeline", 2, code=125).stderr
     assert b"nothing to draw" in tpool.ctl("timeline", "--since", "0.001ms", code=125).stderr
+
+
+def test_a_timeline_tells_how_each_attempt_ended_whatever_became_of_the_job(tpool):
+    def endings(job):
+        return [title.split("\n")[1].split(",")[0]
+                for title in titles(tpool.ctl("timeline", job).stdout)]
+    slow = ["--retries", 1, "--timeout", "100ms", *tpool.gate().command()]
+    twice, once = tpool.submit("--backoff", 0, *slow), tpool.submit("--backoff", "1h", *slow)
+    tpool.ctl("await", twice, code=124)
+    assert endings(twice) == ["timed-out"] * 2
+    wait_until(lambda: tpool.job(once)["state"] == "waiting", "the backoff")
+    assert endings(once) == ["timed-out"]
+    tpool.ctl("cancel", once)
+    assert endings(once) == ["timed-out"]
 
 
 def test_a_crowded_timeline_stays_small_and_hides_no_failure(tpool):

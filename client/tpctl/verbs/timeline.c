@@ -42,20 +42,9 @@ static char *label_of(const json_t *job)
     return xasprintf("%" PRId64 " %.*s", get_integer(job, "id"), (int)length, what);
 }
 
-/* A job's state is that of its last attempt only. */
-static enum job_state state_of_attempt(const json_t *job, bool is_last)
+static void add_run(struct gathered *gathered, const json_t *job)
 {
-    enum job_state state = job_state(job);
-    if (is_last && state >= JOB_RUNNING)
-        return state;
-    const json_t *code = json_object_get(job, "exit_code");
-    return json_is_integer(code) && json_integer_value(code) == 0 ? JOB_SUCCEEDED : JOB_FAILED;
-}
-
-static void add_run(struct gathered *gathered, const json_t *job, bool is_last)
-{
-    struct timeline_run run = {get_time(job, "started"), get_time(job, "ended"),
-                               state_of_attempt(job, is_last)};
+    struct timeline_run run = {get_time(job, "started"), get_time(job, "ended"), job_state(job)};
     run.end = MAX(run.state == JOB_RUNNING ? clock_wall() : run.end, run.start);
     if (!run.start || run.end < gathered->earliest)
         return;
@@ -69,11 +58,15 @@ static void add_job(json_t *job, void *context)
 {
     struct gathered *gathered = context;
     int64_t attempts = get_integer(job, "attempts");
-    if (job_state_is_final(job_state(job)) && get_time(job, "ended") < gathered->earliest)
+    enum job_state state = job_state(job);
+    if (job_state_is_final(state) && get_time(job, "ended") < gathered->earliest)
         return;
-    add_run(gathered, job, true);
-    for (int64_t attempt = MAX(attempts - LIMIT_KEPT_ATTEMPTS, 0) + 1; attempt < attempts;
-         attempt++) {
+    /* Any other state may have come after the last attempt, and says nothing of how that ended. */
+    bool tells_last = state >= JOB_RUNNING && state <= JOB_TIMED_OUT;
+    if (tells_last)
+        add_run(gathered, job);
+    for (int64_t attempt = MAX(attempts - LIMIT_KEPT_ATTEMPTS, 0) + 1;
+         attempt <= attempts - tells_last; attempt++) {
         struct tpool_future *future = session_start(
             "job.get", json_pack("{sOsI}", "id", json_object_get(job, "id"), "attempt", attempt));
         const struct tpool_error *error = tpool_future_error(future);
@@ -81,7 +74,7 @@ static void add_job(json_t *job, void *context)
         if (error && error->code == TPOOL_ERROR_NO_DAEMON)
             session_die(error);
         if (!error)
-            add_run(gathered, tpool_future_result(future), false);
+            add_run(gathered, tpool_future_result(future));
         tpool_future_free(future);
     }
 }
