@@ -128,6 +128,7 @@ struct job *core_job_create(struct core *core, struct pool *pool, uid_t owner, i
 /* `stored` is the parent's state in the store, which counts where the core no longer has it. */
 void core_job_depend(struct core *core, struct job *job, int64_t parent, bool on_any_end,
                      enum job_state stored);
+char *core_skip_reason(int64_t parent);
 /* Returns the id of the job that VERDICT_EVICT displaced, else 0. */
 int64_t core_job_place(struct core *core, struct job *job, enum verdict verdict);
 /* A job that could not be stored is gone without a trace, and `evicted` gets its place back. */

@@ -1,7 +1,6 @@
 #include "internal.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 
 static void add_dependent(struct job_extra *parent, struct dependent dependent)
 {
@@ -26,10 +25,14 @@ void core_job_depend(struct core *core, struct job *job, int64_t parent_id, bool
     }
 }
 
+char *core_skip_reason(int64_t parent)
+{
+    return xasprintf("job %" PRId64 " did not succeed", parent);
+}
+
 static void skip(struct core *core, struct job *job, int64_t parent)
 {
-    char reason[64];
-    snprintf(reason, sizeof reason, "job %" PRId64 " did not succeed", parent);
+    AUTO_FREE char *reason = core_skip_reason(parent);
     job_finish_alone(core, job, JOB_SKIPPED, reason, NULL);
 }
 

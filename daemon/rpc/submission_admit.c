@@ -203,10 +203,10 @@ static json_t *describe_one(const struct submission *self, enum verdict verdict)
     enum job_state state = !job                                             ? entry->existing_state
                            : job->phase == PHASE_ENDING && !entry->existing ? job->outcome
                                                                             : job->state;
-    const char *reason = entry->existing          ? NULL
-                         : state == JOB_DISCARDED ? "its pool was full"
-                         : state == JOB_SKIPPED   ? "a job that it depends on did not succeed"
-                                                  : NULL;
+    AUTO_FREE char *reason = entry->existing          ? NULL
+                             : state == JOB_DISCARDED ? xstrdup("its pool was full")
+                             : state == JOB_SKIPPED   ? core_skip_reason(job->extra->doomed_by)
+                                                      : NULL;
     return json_pack("{sI ss ss* so* so*}", "id", (json_int_t)id, "state", job_state_names[state],
                      "reason", reason, "existing", entry->existing ? json_true() : NULL,
                      "caller_runs", verdict == VERDICT_CALLER_RUNS ? json_true() : NULL);

@@ -42,6 +42,13 @@ def test_dependencies_hold_across_a_restart(tpool, number):
     assert states(tpool, last) == ["succeeded"] and trace.jobs() == [slow, last]
 
 
+def test_a_submit_that_is_skipped_at_once_names_the_failed_job(tpool):
+    good, bad = tpool.submit("true"), tpool.submit("false")
+    assert states(tpool, good, bad) == ["succeeded", "failed"]
+    assert tpool.ctl("submit", "--after", f"{good},{bad}", "true").stderr == (
+        b"tpctl: job %d skipped: job %d did not succeed\n" % (bad + 1, bad))
+
+
 def test_retry_repeats_only_what_is_still_needed(tpool):
     a, b = (tpool.submit("test", "-e", name) for name in "ab")
     join = tpool.submit("--after", f"{a},{b}", "echo", "joined")
