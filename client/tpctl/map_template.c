@@ -26,12 +26,15 @@ static enum placeholder placeholder_at(const char *text)
     return kind;
 }
 
-/* The first one in the word, or NULL. The shell's ${#} is none. */
-static const char *find_placeholder(const char *word, bool in_shell_text)
+/* The first one in the word of a kind from `least` on, or NULL. The shell's ${#} is none. */
+static const char *find_placeholder(const char *word, enum placeholder least, bool in_shell_text)
 {
-    for (const char *at = word; *at; at++)
-        if (placeholder_at(at) != NO_PLACEHOLDER && !(in_shell_text && at > word && at[-1] == '$'))
-            return spellings[placeholder_at(at)];
+    for (const char *at = word; *at; at++) {
+        enum placeholder kind = placeholder_at(at);
+        if (kind >= least && kind != NO_PLACEHOLDER &&
+            !(in_shell_text && at > word && at[-1] == '$'))
+            return spellings[kind];
+    }
     return NULL;
 }
 
@@ -61,26 +64,51 @@ static const char *find_shell_text(const struct buffer *argv)
     return NULL;
 }
 
+/* Beside $1 a plain {} may be meant for find or jq. A {.} would stay as it is too, and so name the
+ * same file in every job. */
 static bool check_shell_text(const char *text, bool is_own, struct failure *failure)
 {
-    const char *placeholder = text ? find_placeholder(text, true) : NULL;
-    if (!placeholder || (is_own && (strstr(text, "$1") || strstr(text, "${1"))))
+    const char *part = text ? find_placeholder(text, NO_EXTENSION, true) : NULL;
+    if (part)
+        return fail(failure, FAILURE_INVALID,
+                    "%s in a shell's text would run the item as code; pass it as an argument: "
+                    "tpctl map sh -c 'CMD \"$1\" \"$2\"' sh {} %s",
+                    part, part);
+    if (!text || !find_placeholder(text, WHOLE, true) ||
+        (is_own && (strstr(text, "$1") || strstr(text, "${1"))))
         return true;
     return fail(failure, FAILURE_INVALID,
-                "%s in a shell's text would run the item as code; write \"$1\" for the item%s",
-                placeholder, is_own ? "" : ", in 'tpctl map -c TEXT'");
+                "{} in a shell's text would run the item as code; write \"$1\" for the item%s",
+                is_own ? "" : ", in 'tpctl map -c TEXT'");
+}
+
+/* What only GNU parallel reads would reach every job as it is. */
+static bool check_parallel_syntax(const struct buffer *argv, struct failure *failure)
+{
+    STRLIST_FOREACH(word, argv) {
+        if (strcmp(basename(word), "parallel") == 0)
+            break;
+        if (strcmp(word, ":::") == 0 || strcmp(word, "::::") == 0)
+            return fail(failure, FAILURE_INVALID, "map has no '%s'; give the items on stdin: %s",
+                        word,
+                        word[3] ? "tpctl map CMD < FILE" : "printf '%s\\n' A B | tpctl map CMD");
+        if (strstr(word, "{%}"))
+            return fail(failure, FAILURE_INVALID,
+                        "map has no {%%}; a job finds its slot, from 0, in $TPOOL_SLOT");
+    }
+    return true;
 }
 
 bool map_template_init(struct map_template *template, const struct buffer *argv, bool is_shell_text,
                        struct failure *failure)
 {
     const char *text = find_shell_text(argv);
-    if (!check_shell_text(text, is_shell_text, failure))
+    if (!check_parallel_syntax(argv, failure) || !check_shell_text(text, is_shell_text, failure))
         return false;
     template->fixed = json_array();
     bool has_placeholder = false;
     STRLIST_FOREACH(word, argv) {
-        bool varies = !is_shell_text && word != text && find_placeholder(word, false);
+        bool varies = !is_shell_text && word != text && find_placeholder(word, WHOLE, false);
         has_placeholder |= varies;
         strlist_add(&template->words, word);
         json_array_append_new(template->fixed, varies ? json_null() : text_to_json(word));

@@ -64,9 +64,16 @@ def test_a_fault_late_in_a_stream_says_how_far_it_got(tpool):
 @pytest.mark.parametrize("command", [
     ["-c", "echo {}"], ["sh", "-c", "echo {}"], ["/bin/bash", "-ec", "echo {/} $1"],
     ["env", "A=1", "bash", "-o", "pipefail", "-c", "--", "cat {.}"],
+    ["-c", 'mv "$1" {.}.bak'], ["-c", 'find "$1" -exec cat {} + > out-{#}'],
 ])
 def test_an_item_is_never_pasted_into_shell_text(instance, command):
     assert b'"$1"' in instance.ctl("map", *command, input="x\n", code=125).stderr
+
+
+@pytest.mark.parametrize("words, hint", [
+    ([":::", "a"], b"on stdin"), (["::::", "list"], b"< FILE"), (["--gpu={%}"], b"$TPOOL_SLOT")])
+def test_what_only_gnu_parallel_reads_is_refused(instance, words, hint):
+    assert hint in instance.ctl("map", "echo", *words, input="x\n", code=125).stderr
 
 
 def test_shell_text_may_use_the_item_as_an_argument(tpool):
