@@ -52,7 +52,18 @@ static void apply(struct parser *parser, struct flag flag, const char *spelled, 
         die("%s: %s", spelled, failure.message);
 }
 
-/* A flag that was cut short is nearer than any that was mistyped. */
+/* A flag that was cut short is nearer than any that was mistyped. One that starts alike is near,
+ * as retry is to retries, and one that has no letter left is not. */
+static size_t flag_distance(const char *own, const char *name)
+{
+    if (strncmp(own, name, strlen(name)) == 0)
+        return 0;
+    size_t distance = name_distance(own, name);
+    if (distance > 2 && strncmp(own, name, 4) == 0)
+        return 2;
+    return distance < strlen(own) ? distance : SIZE_MAX;
+}
+
 _Noreturn static void die_unknown(const struct parser *parser, const char *name)
 {
     AUTO_FREE char *nearest = NULL;
@@ -62,9 +73,7 @@ _Noreturn static void die_unknown(const struct parser *parser, const char *name)
         for (const struct field *field = table->fields; field < table->fields + table->count;
              field++) {
             AUTO_FREE char *own = field->help ? help_flag_name(field) : NULL;
-            size_t distance = !own                               ? SIZE_MAX
-                              : strncmp(own, name, strlen(name)) ? name_distance(own, name)
-                                                                 : 0;
+            size_t distance = own ? flag_distance(own, name) : SIZE_MAX;
             if (distance < least) {
                 least = distance;
                 free(nearest);

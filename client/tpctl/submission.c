@@ -7,6 +7,9 @@
 #include "strlist.h"
 #include "tpool_limits.h"
 
+#include <fnmatch.h>
+#include <string.h>
+
 static void resolve_references(struct job_references *references, const char *flag)
 {
     STRLIST_FOREACH(text, &references->names) {
@@ -30,8 +33,18 @@ static void resolve_references(struct job_references *references, const char *fl
         die("%s: a job may have %d dependencies at most", flag, LIMIT_DEPENDENCIES);
 }
 
+/* The job's worker opens the file, and these names would mean something else there. */
+static void check_stdin(const char *path)
+{
+    static const char *const own[] = {"*/-", "/dev/stdin", "/dev/fd/*", "/proc/self/*"};
+    for (size_t i = 0; path && i < COUNT_OF(own); i++)
+        if (fnmatch(own[i], path, 0) == 0)
+            die("--stdin: a job cannot open '%s'; name a file, or pipe into 'tpctl run -i'", path);
+}
+
 json_t *submission_fields(struct job_spec *spec)
 {
+    check_stdin(spec->stdin_path);
     resolve_references(&spec->after, "--after");
     resolve_references(&spec->after_any, "--after-any");
     json_t *fields = tpool_command(session(), NULL, spec->cwd);
@@ -54,6 +67,11 @@ void submission_take_command(struct invocation *call)
     } else if (!call->operand_count) {
         die("%s needs a command, or -c TEXT", call->verb->name);
     }
+    /* As pueue takes them. The job would run too early, and then not find its program. */
+    const char *program = call->operand_count ? call->operands[0] : "";
+    if ((GIVEN(&call->spec, SPEC_AFTER) || GIVEN(&call->spec, SPEC_AFTER_ANY)) && *program &&
+        !program[strspn(program, "0123456789")])
+        die("'%s' would be the command; give several jobs as one word, as in --after 3,4", program);
     for (size_t i = 0; i < call->operand_count; i++)
         strlist_add(argv, call->operands[i]);
     struct failure failure;

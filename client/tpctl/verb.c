@@ -25,19 +25,35 @@ static const struct verb *first_of_group(const char *group)
     return NULL;
 }
 
-static const struct verb *named(const char *name)
+/* For those who type a verb of pueue, or a command alone as with task-spooler. */
+_Noreturn static void die_unknown(const char *name)
 {
+    static const char *const elsewhere[][2] = {
+        {"add", "submit"},      {"follow", "log -f"},   {"restart", "retry"},
+        {"pause", "suspend"},   {"start", "resume"},    {"stash", "hold"},
+        {"enqueue", "release"}, {"remove", "clean"},    {"rm", "clean"},
+        {"group", "pool"},      {"pools", "pool list"}, {"parallel", "pool set default --size N"},
+    };
+    for (size_t i = 0; i < COUNT_OF(elsewhere); i++)
+        if (strcmp(elsewhere[i][0], name) == 0)
+            die("unknown verb '%s'; try 'tpctl %s'", name, elsewhere[i][1]);
     const struct verb *nearest = &verb_help;
-    for (const struct verb *const *verb = verbs; *verb; verb++)
-        if (strcmp((*verb)->name, name) == 0 ||
-            ((*verb)->alias && strcmp((*verb)->alias, name) == 0))
-            return *verb;
     for (const struct verb *const *verb = verbs; *verb; verb++)
         if (name_distance((*verb)->name, name) < name_distance(nearest->name, name))
             nearest = *verb;
     if (name_distance(nearest->name, name) <= 2)
         die("unknown verb '%s'; the nearest is '%s'", name, nearest->name);
-    die("unknown verb '%s'; 'tpctl help' lists them", name);
+    die("unknown verb '%s'; 'tpctl help' lists them, and 'tpctl submit CMD' queues a command",
+        name);
+}
+
+static const struct verb *named(const char *name)
+{
+    for (const struct verb *const *verb = verbs; *verb; verb++)
+        if (strcmp((*verb)->name, name) == 0 ||
+            ((*verb)->alias && strcmp((*verb)->alias, name) == 0))
+            return *verb;
+    die_unknown(name);
 }
 
 const struct verb *verb_find(char *const *words, size_t *used)
