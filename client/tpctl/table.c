@@ -28,9 +28,9 @@ struct table *table_new(const struct table_column *columns, size_t count)
     scols_table_enable_noencoding(table->scols, true);
     scols_table_set_column_separator(table->scols, "  ");
     for (size_t i = 0; i < count; i++)
-        if (!scols_table_new_column(table->scols, columns[i].title, 0,
+        if (!scols_table_new_column(table->scols, columns[i].title, columns[i].share,
                                     (columns[i].is_number ? SCOLS_FL_RIGHT : 0) |
-                                        (columns[i].may_shrink ? SCOLS_FL_TRUNC : 0)))
+                                        (columns[i].share > 0 ? SCOLS_FL_TRUNC : 0)))
             out_of_memory();
     return table;
 }

@@ -7,7 +7,7 @@
 struct table_column {
     const char *title;
     bool is_number; /* aligned to the right */
-    bool may_shrink;
+    double share;   /* of the width, which it is cut to first where space is short; 0: never cut */
 };
 
 struct table;

@@ -3,6 +3,7 @@
 import re
 
 from support.terminal import Terminal
+from support.tmux import Tmux
 
 HOSTILE = b"a\x1b]0;title\x07\n\xc2\x9b31m\xe2\x80\xae\xff'\\"
 
@@ -83,3 +84,21 @@ def test_pool_show_and_list(tpool):
     assert re.search(r"^p +running +1 +3 +unbounded +1 ", shown(tpool, "pool"), re.MULTILINE)
     assert not tpool.ctl_json("pool", "set", "p", "--no-eager", "--json")[0]["eager"]
     assert {pool["name"] for pool in tpool.ctl_json("pool", "list", "--json")} == {"default", "p"}
+
+
+def test_a_list_tells_which_failures_were_retried(tpool):
+    tpool.ctl("run", "false", code=1)
+    tpool.ctl("retry", 1)
+    tpool.ctl("await", 2, code=1)
+    first, second = shown(tpool, "list", "--state", "failed").splitlines()[1:3]
+    assert "retried by 2" in first and "retried" not in second
+
+
+def test_a_narrow_list_cuts_the_command_before_the_reason(instance):
+    tpool = instance.start(config="{resources: {gpu: [0]}}")
+    gate = tpool.gate()
+    for _ in range(2):
+        tpool.submit("--name", "a-rather-long-name", "--need", "gpu", *gate.command())
+    gate.wait_arrived()
+    terminal = Tmux(tpool, "sh", "-c", "tpctl; read -r _")
+    assert "needs 1 gpu (held by 1)" in terminal.wait_for(r"^ 2  queued .*")

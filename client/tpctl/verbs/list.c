@@ -51,13 +51,13 @@ static const struct table_column columns[] = {
     [STATE] = {"STATE"},
     [USER] = {"USER"},
     [POOL] = {"POOL"},
-    [NAME] = {"NAME", .may_shrink = true},
+    [NAME] = {"NAME", .share = 0.12},
     [PRIORITY] = {"PRIORITY", true},
     [TRIES] = {"RUNS", true},
     [STARTED] = {"STARTED"},
     [TIME] = {"TIME", true},
-    [WHY] = {"WHY", .may_shrink = true},
-    [COMMAND] = {"COMMAND", .may_shrink = true},
+    [WHY] = {"WHY", .share = 0.4},
+    [COMMAND] = {"COMMAND", .share = 0.18},
 };
 
 static const char *const colors[JOB_STATE_COUNT] = {
@@ -77,6 +77,15 @@ static void set_member(struct table *table, enum column column, const json_t *jo
     table_set(table, column, text_of(json_object_get(job, key)), NULL);
 }
 
+/* A failure that has been dealt with must not look like one that has not. */
+static char *why(const json_t *job)
+{
+    AUTO_FREE char *reason = job_reason(job);
+    int64_t retry = get_integer(job, "retried_by");
+    return retry ? xasprintf("retried by %" PRId64 "%s%s", retry, *reason ? "; " : "", reason)
+                 : xstrdup(reason);
+}
+
 static void add_row(struct table *table, const json_t *job)
 {
     table_add_row(table);
@@ -92,7 +101,7 @@ static void add_row(struct table *table, const json_t *job)
         table_set(table, STARTED, text_time((double)get_time(job, "started") / SECOND), NULL);
         table_set(table, TIME, xstrdup(duration_format(job_run_time(job)).text), NULL);
     }
-    table_set(table, WHY, job_reason(job), NULL);
+    table_set(table, WHY, why(job), NULL);
     table_set(table, COMMAND, text_command(json_object_get(job, "argv")), NULL);
 }
 
