@@ -434,6 +434,17 @@ def test_hooks_get_nothing_of_the_users(site):
     assert SECRET not in text
 
 
+def test_a_warm_process_serves_one_user(site):
+    pool = site.make_pool(size=1, warm="python3 -m tpool.warm json")
+    code = "import os; print(os.getresuid(), file=open('/dev/stdout', 'w'))"
+    for user in (site.alice, site.alice, site.bob, site.alice):
+        job = user.wait(user.submit(["python3", "-c", code], pool=pool, cwd="/",
+                                    env={"PATH": "/usr/bin:/bin"}))
+        if "No module named" in job["stderr"]:
+            pytest.skip("other users cannot read the build folder's Python package")
+        assert job.get("warm") and job["stdout"] == f"{(user.uid,) * 3}\n", job
+
+
 def test_root_may_read_and_change_any_job_but_a_retry_stays_its_owners(site):
     alice, root = site.alice, site.root
     done = alice.sh("id -u", set_env={"TOKEN": SECRET})["id"]
