@@ -21,10 +21,11 @@ void *effect_spawn(void *context, struct worker *worker, struct failure *failure
     struct daemon *daemon = context;
     struct worker_host *host = xmalloc(sizeof *host);
     *host = (struct worker_host){daemon, .worker = worker};
-    host->link = workers_start(
-        daemon->workers,
-        &(struct worker_identity){worker->pool->record.name, worker->number, worker->guest}, host,
-        failure);
+    struct worker_identity identity = {
+        worker->pool->record.name, worker->number, worker->guest,
+        .launcher = worker->pool->settings.launcher,
+        .owner = worker->tenant && daemon->core->is_shared ? worker->tenant->uid : 0};
+    host->link = workers_start(daemon->workers, &identity, host, failure);
     if (host->link)
         return host;
     free(host);
@@ -103,6 +104,8 @@ static void *on_found(void *context, struct worker_link *link,
     host->worker =
         pool ? core_worker_found(daemon->core, pool, identity->number, identity->guest, host)
              : NULL;
+    if (host->worker)
+        core_worker_launched_by(daemon->core, host->worker, identity->launcher, identity->owner);
     daemon->unsettled_workers++;
     return host;
 }
@@ -144,6 +147,15 @@ static void on_adopted(void *owner)
         worker_link_retire(host->link);
     tell_waiters(host, (struct job_news){NEWS_PROGRESS});
     settle(host);
+}
+
+static void on_placed(void *owner, const struct worker_place *place)
+{
+    struct worker_host *host = owner;
+    if (core_for(host) && host->worker->place)
+        core_worker_placed(host->daemon->core, host->worker,
+                           &(struct place){(char *)place->node, (char *)place->allocation,
+                                           (char *)place->message, place->ends, place->length});
 }
 
 struct receipt_task {
@@ -212,6 +224,7 @@ const struct worker_events daemon_worker_events = {
     .found = on_found,
     .began = on_began,
     .adopted = on_adopted,
+    .placed = on_placed,
     .ended = on_ended,
     .note = on_note,
     .output = on_output,

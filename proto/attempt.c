@@ -20,6 +20,8 @@ static const struct field rows[] = {
     [ATTEMPT_UNITS] = {ROW(units, FIELD_LIST)},
     [ATTEMPT_WARM] = {ROW(warm, FIELD_BOOL)},
     [ATTEMPT_COLD_REASON] = {ROW(cold_reason, FIELD_TEXT)},
+    [ATTEMPT_NODE] = {ROW(node, FIELD_TEXT)},
+    [ATTEMPT_ALLOCATION] = {ROW(allocation, FIELD_TEXT)},
 };
 
 const struct field_table attempt_table = FIELD_TABLE(attempt, rows);

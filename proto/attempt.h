@@ -27,6 +27,8 @@ enum attempt_row {
     ATTEMPT_UNITS,
     ATTEMPT_WARM,
     ATTEMPT_COLD_REASON,
+    ATTEMPT_NODE,
+    ATTEMPT_ALLOCATION,
 };
 
 struct attempt {
@@ -42,6 +44,7 @@ struct attempt {
     struct buffer units; /* a strlist such as "gpu=0,1" */
     bool warm;           /* given in a warm pool */
     char *cold_reason;
+    char *node, *allocation; /* where a launcher had put its worker */
 };
 
 extern const struct field_table attempt_table;

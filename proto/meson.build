@@ -3,6 +3,7 @@ proto = declare_dependency(
   include_directories: '.',
   link_with: static_library(
     'proto',
+    'allocation.c',
     'attempt.c',
     'buffer.c',
     'failure.c',

@@ -1,5 +1,6 @@
 #include "pool_settings.h"
 
+#include "allocation.h"
 #include "job_limits.h"
 #include "need.h"
 #include "quantity.h"
@@ -56,6 +57,9 @@ static const struct field rows[] = {
     [SETTING_MEMORY] = {ROW(memory, FIELD_SIZE), "default for a job's memory limit", "SIZE"},
     [SETTING_CPUS] = {ROW(cpus, FIELD_DECIMAL), "default for a job's CPU limit", "N"},
     [SETTING_WARM] = {ROW(warm, FIELD_TEXT), "shell text of a program that forks its jobs", "TEXT"},
+    [SETTING_LAUNCHER] = {ROW(launcher, FIELD_TEXT),
+                          "shell text that starts a worker, such as 'srun -t 60'", "TEXT",
+                          .max = LIMIT_LAUNCHER_BYTES},
 };
 
 const struct field_table pool_settings_table = FIELD_TABLE(pool_settings, rows);
@@ -122,10 +126,25 @@ static bool resolve_policy(struct pool_settings *s, struct failure *failure)
                 rows[SETTING_ON_FULL].help);
 }
 
+/* The worker's command is appended, and must not become a command of its own. */
+static bool resolve_launcher(struct pool_settings *s, struct failure *failure)
+{
+    size_t length = s->launcher ? strlen(s->launcher) : 0;
+    while (length && strchr(" \t\r\n", s->launcher[length - 1]))
+        s->launcher[--length] = '\0';
+    if (length && strchr(";&|\\", s->launcher[length - 1]))
+        return fail(failure, FAILURE_INVALID,
+                    "launcher: it cannot end in '%c', as the worker's command is appended to it",
+                    s->launcher[length - 1]);
+    return !length ||
+           allocation_check_limit(allocation_asked_by(s->launcher), s->timeout, failure) ||
+           fail_within(failure, "timeout");
+}
+
 static bool resolve(struct pool_settings *s, int64_t cpus, struct failure *failure)
 {
     if (!resolve_sizes(s, cpus, failure) || !resolve_policy(s, failure) ||
-        !job_limits_check(job_limits_of_pool(s), failure))
+        !job_limits_check(job_limits_of_pool(s), failure) || !resolve_launcher(s, failure))
         return false;
     set_default(s, SETTING_TYPE, POOL_CUSTOM);
     set_default(s, SETTING_QUEUE, QUEUE_UNBOUNDED);

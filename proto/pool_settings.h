@@ -54,6 +54,7 @@ enum pool_setting_row {
     SETTING_MEMORY,
     SETTING_CPUS,
     SETTING_WARM,
+    SETTING_LAUNCHER,
 };
 
 struct pool_settings {
@@ -61,6 +62,7 @@ struct pool_settings {
     int64_t type, size, core, max, keep_alive, queue, nice, hook_timeout, timeout, retries, backoff;
     int64_t memory, cpus;
     char *on_full, *on_start, *on_end, *on_terminated, *on_reject, *warm;
+    char *launcher;
     struct buffer need, env;
     bool core_timeout, eager, locked, prestart, paused;
     enum full_policy policy; /* `on_full` as read by pool_settings_resolve */

@@ -21,6 +21,7 @@ enum {
     LIMIT_INPUT_PIECE_BYTES = 64 << 10,
     LIMIT_KEPT_ATTEMPTS = 1000,
     LIMIT_USERS = 4096,
+    LIMIT_LAUNCHER_BYTES = 4 << 10,
 
     /* What one user of a shared daemon may hold, over all connections. */
     SHARE_CONNECTIONS = LIMIT_CONNECTIONS / 8,

@@ -79,3 +79,20 @@ char *text_time(double seconds)
     strftime(text, sizeof text, is_today ? "%T" : "%F %T", &parts);
     return xstrdup(text);
 }
+
+char *text_place(const json_t *worker)
+{
+    AUTO_FREE char *node = text_of(json_object_get(worker, "node"));
+    AUTO_FREE char *allocation = text_of(json_object_get(worker, "allocation"));
+    return xasprintf("%s%s%s%s%s", *node ? "on " : "", node, *node && *allocation ? ", " : "",
+                     *allocation ? "Slurm job " : "", allocation);
+}
+
+char *text_worker_state(const json_t *worker)
+{
+    json_int_t job = json_integer_value(json_object_get(worker, "job"));
+    if (!json_is_true(json_object_get(worker, "pending")))
+        return job ? xasprintf("job %lld", job) : xstrdup("idle");
+    AUTO_FREE char *message = text_of(json_object_get(worker, "message"));
+    return xasprintf("pending%s%s", *message ? ": " : "", message);
+}

@@ -36,12 +36,20 @@ bool core_check_job(const struct core *core, const struct pool *pool, int32_t pr
         return fail(failure, FAILURE_INVALID,
                     "priority: pool '%s' is single, and runs jobs in the order of submission",
                     pool->record.name);
+    if (pool->settings.launcher &&
+        !launch_check_job(pool, core->is_shared ? NULL : tenant_find(core, pool, 0), plan, failure))
+        return false;
     return core_check_needs(
         core, plan && GIVEN(plan, PLAN_NEED) ? &plan->need : &pool->settings.need, failure);
 }
 
-bool core_check_limits(const struct core *core, struct job_limits limits, struct failure *failure)
+bool core_check_limits(const struct core *core, const struct pool_settings *pool,
+                       struct job_limits limits, struct failure *failure)
 {
+    if (pool->launcher && (limits.memory || limits.cpus))
+        return fail(failure, FAILURE_CONFLICT,
+                    "in a pool with a launcher, that sets the limits on memory and CPUs, as with "
+                    "'srun --mem 4G --cpus-per-task 2'");
     if (limits.memory && core->no_memory_limit)
         return fail(failure, FAILURE_CONFLICT, "cannot limit memory: %s", core->no_memory_limit);
     return !limits.cpus || !core->no_cpu_limit ||
@@ -100,7 +108,8 @@ static bool gets_own_worker(const struct core *core, const struct job *job)
 {
     const struct pool *pool = job->pool;
     const struct pool_settings *settings = &pool->settings;
-    if (job->guest || !dispatch_is_open(core, pool) || settings->type == POOL_SINGLE)
+    if (job->guest || !dispatch_is_open(core, pool) || settings->type == POOL_SINGLE ||
+        settings->launcher)
         return false;
     bool queue_is_full = settings->queue != QUEUE_UNBOUNDED && pool->queued >= settings->queue;
     if (pool->workers >= settings->core &&

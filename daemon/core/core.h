@@ -70,7 +70,8 @@ void core_set_resources(struct core *core, const struct resource_definition *def
 /* Refuses needs that can never be met. */
 bool core_check_needs(const struct core *core, const struct buffer *needs, struct failure *failure);
 /* Refuses limits that the host cannot set. */
-bool core_check_limits(const struct core *core, struct job_limits limits, struct failure *failure);
+bool core_check_limits(const struct core *core, const struct pool_settings *pool,
+                       struct job_limits limits, struct failure *failure);
 
 /* Pools */
 
@@ -144,6 +145,8 @@ void core_job_retire(struct core *core, int64_t id);
 bool core_attempt_ended(struct core *core, struct worker *worker, int64_t id, int64_t attempt,
                         enum job_state state, const void *report, bool retiring);
 void core_worker_note(struct worker *worker, const char *note, bool suspended);
+/* News of a launched worker, which is up once it has a node. Copies the texts. */
+void core_worker_placed(struct core *core, struct worker *worker, const struct place *place);
 /* Frees the worker. A job that it still has never began. */
 void core_worker_gone(struct core *core, struct worker *worker, const char *why);
 
@@ -176,6 +179,9 @@ struct job *core_job_restore(struct core *core, struct pool *pool, int64_t id, u
 void core_place_restored(struct core *core);
 struct worker *core_worker_found(struct core *core, struct pool *pool, int64_t number, bool guest,
                                  void *host);
+/* `launcher` is NULL for a local one. */
+void core_worker_launched_by(struct core *core, struct worker *worker, const char *launcher,
+                             uid_t owner);
 void core_worker_began(struct core *core, struct worker *worker, int64_t id, int64_t attempt,
                        int64_t slot, const struct buffer *units, int64_t started);
 void core_worker_adopted(struct core *core, struct worker *worker);

@@ -29,12 +29,13 @@ void dispatch_assign(struct core *core, struct job *job, struct worker *worker)
 
 /* Whether a job in the queue is reason to start a worker. A queue is over its bound when jobs came
  * due; they would have made the pool grow had they been submitted then. */
-static bool may_grow(const struct pool *pool)
+bool dispatch_may_grow(const struct pool *pool)
 {
     const struct pool_settings *settings = &pool->settings;
     if (pool->workers < MAX(settings->core, 1))
         return true;
-    bool overfull = settings->queue != QUEUE_UNBOUNDED && pool->queued > settings->queue;
+    bool overfull =
+        settings->queue != QUEUE_UNBOUNDED && pool->queued - pool->launch.pending > settings->queue;
     return pool->workers < settings->max && (settings->eager || overfull);
 }
 
@@ -61,7 +62,8 @@ static struct job **lane_heads(const struct pool *pool, bool guest)
 
 /* The first job that could start if it had a worker. Those that lack a resource are marked as
  * passed over. There may be a lane for each job, so few are looked at closely. */
-static struct job *next_runnable(struct core *core, struct pool *pool, bool guest)
+struct job *dispatch_next_runnable(struct core *core, struct pool *pool, bool guest,
+                                   const struct tenant *only)
 {
     bool in_order = pool->settings.type == POOL_SINGLE;
     AUTO_FREE struct job **heads = lane_heads(pool, guest);
@@ -69,7 +71,7 @@ static struct job *next_runnable(struct core *core, struct pool *pool, bool gues
         if (!(*job)->starved && !resources_available(core, *job, NULL))
             resources_set_starved(core, *job, true);
     for (struct job **job = heads; *job; job++) {
-        if (!user_may_start(core, *job))
+        if (!user_may_start(core, *job) || (only && job_owner(core, *job) != only->uid))
             continue;
         if (resources_available(core, *job, NULL))
             return *job;
@@ -85,9 +87,11 @@ static void start_jobs(struct core *core, struct pool *pool)
 {
     struct job *job;
     struct worker *worker;
-    while ((job = next_runnable(core, pool, true)) && (worker = worker_spawn(core, pool, true)))
+    while ((job = dispatch_next_runnable(core, pool, true, NULL)) &&
+           (worker = worker_spawn(core, pool, true)))
         dispatch_assign(core, job, worker);
-    while ((pool->idle || may_grow(pool)) && (job = next_runnable(core, pool, false))) {
+    while ((pool->idle || dispatch_may_grow(pool)) &&
+           (job = dispatch_next_runnable(core, pool, false, NULL))) {
         worker = pool->idle ? TAILQ_FIRST(&pool->idle_workers) : worker_spawn(core, pool, false);
         if (!worker)
             break;
@@ -102,7 +106,7 @@ static bool wants_workers(const struct pool *pool)
 
 static void replace_workers(struct core *core, struct pool *pool)
 {
-    if (!wants_workers(pool) || core->draining)
+    if (!wants_workers(pool) || core->draining || pool->settings.launcher)
         pool->owed_workers = 0;
     pool->owed_workers = MIN(pool->owed_workers, MAX(0, pool->settings.max - pool->workers));
     for (struct worker *worker; pool->owed_workers && (worker = worker_spawn(core, pool, false));)
@@ -133,8 +137,11 @@ void dispatch_pool(struct core *core, struct pool *pool)
     replace_workers(core, pool);
     while (pool->idle && pool->workers > pool->settings.max)
         worker_retire(core, TAILQ_LAST(&pool->idle_workers, worker_list));
-    if (dispatch_is_open(core, pool)) {
+    if (pool->settings.launcher)
+        launch_dispatch(core, pool);
+    else if (dispatch_is_open(core, pool))
         start_jobs(core, pool);
+    if (dispatch_is_open(core, pool)) {
         loans_lend(core, pool);
         marks_ask_ahead(core, pool);
     }

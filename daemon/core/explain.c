@@ -95,6 +95,9 @@ static char *explain_position(const struct job *job)
 static char *explain_queued(const struct core *core, const struct job *job)
 {
     struct shortage shortage;
+    char *launching = tenant_explain_wait(core, job);
+    if (launching)
+        return launching;
     if (job->pool->record.paused)
         return xstrdup("pool paused");
     if (!user_may_start(core, job))

@@ -94,6 +94,8 @@ void marks_expire(struct core *core, struct timer *timer);
 
 /* worker.c */
 struct worker *worker_new(struct core *core, struct pool *pool, int64_t number, bool guest);
+/* Starts the process of a new worker, or frees it. */
+bool worker_start(struct core *core, struct worker *worker);
 /* NULL where none can be started now. */
 struct worker *worker_spawn(struct core *core, struct pool *pool, bool guest);
 void worker_retire(struct core *core, struct worker *worker);
@@ -106,14 +108,40 @@ struct worker *worker_unbind(struct core *core, struct job *job);
 
 /* dispatch.c */
 bool dispatch_is_open(const struct core *core, const struct pool *pool);
+bool dispatch_may_grow(const struct pool *pool);
+/* `only` may be NULL. */
+struct job *dispatch_next_runnable(struct core *core, struct pool *pool, bool guest,
+                                   const struct tenant *only);
 void dispatch_assign(struct core *core, struct job *job, struct worker *worker);
 void dispatch_start(struct core *core, struct job *job);
 void dispatch_pool(struct core *core, struct pool *pool);
+
+/* launch.c */
+/* `tenant` may be NULL. */
+bool launch_check_job(const struct pool *pool, const struct tenant *tenant,
+                      const struct job_plan *plan, struct failure *failure);
+void launch_dispatch(struct core *core, struct pool *pool);
+
+/* tenant.c */
+struct tenant *tenant_find(const struct core *core, const struct pool *pool, uid_t uid);
+struct tenant *tenant_open(const struct core *core, struct pool *pool, uid_t uid);
+/* A pending worker, or NULL where none can be launched now. */
+struct worker *tenant_spawn(struct core *core, struct tenant *tenant, bool guest);
+void tenant_forget_worker(struct worker *worker);
+void tenant_launch_failed(struct core *core, const struct worker *worker, const char *why);
+void tenant_launch_succeeded(struct core *core, const struct worker *worker);
+/* Why a queued job waits, where that is up to the launcher; else NULL. */
+char *tenant_explain_wait(const struct core *core, const struct job *job);
+void tenants_forgive(struct core *core, struct pool *pool);
+/* Before the pool's settings take on this launcher, which may be NULL. */
+void tenants_change_launcher(struct core *core, struct pool *pool, const char *launcher);
+void tenants_free(struct core *core, struct pool *pool);
 
 /* pool.c */
 /* `unstarted` may be NULL. */
 void pool_cancel_jobs(struct core *core, struct pool *pool, bool periodic_only, const char *reason,
                       struct id_set *unstarted);
+void pool_set_paused(struct core *core, struct pool *pool, bool paused);
 void pool_check_drained(struct core *core, struct pool *pool);
 void pool_free(struct core *core, struct pool *pool);
 

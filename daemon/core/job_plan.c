@@ -17,6 +17,7 @@ static const struct field rows[] = {
     [PLAN_DUE_WALL] = {ROW(due[WALL], FIELD_TIME)},
     [PLAN_ON_WALL] = {ROW(on_wall, FIELD_BOOL)},
     [PLAN_BOOT] = {ROW(boot, FIELD_INT)},
+    [PLAN_TIMEOUT] = {ROW(timeout, FIELD_DURATION)},
 };
 
 const struct field_table job_plan_table = FIELD_TABLE(job_plan, rows);
@@ -36,12 +37,15 @@ struct job_plan *job_plan_new(const struct job_spec *spec, const int64_t now[CLO
     static const struct {
         enum job_spec_row spec;
         enum job_plan_row plan;
-    } overriding[] = {
-        {SPEC_RETRIES, PLAN_RETRIES}, {SPEC_BACKOFF, PLAN_BACKOFF}, {SPEC_NEED, PLAN_NEED}};
+    } overriding[] = {{SPEC_RETRIES, PLAN_RETRIES},
+                      {SPEC_BACKOFF, PLAN_BACKOFF},
+                      {SPEC_NEED, PLAN_NEED},
+                      {SPEC_TIMEOUT, PLAN_TIMEOUT}};
 
     struct job_plan plan = {
         .retries = spec->retries,
         .backoff = spec->backoff,
+        .timeout = spec->timeout,
         .every = spec->every,
         .repeat_after = spec->repeat_after,
         .held = spec->hold,

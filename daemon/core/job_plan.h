@@ -19,12 +19,13 @@ enum job_plan_row {
     PLAN_DUE_WALL,
     PLAN_ON_WALL,
     PLAN_BOOT,
+    PLAN_TIMEOUT,
 };
 
 struct job_plan {
     uint64_t given;
     int64_t attempts; /* that have ended */
-    int64_t retries, backoff, every, repeat_after;
+    int64_t retries, backoff, every, repeat_after, timeout;
     int64_t due[CLOCK_COUNT]; /* one moment by both clocks; 0 where there is none */
     int64_t boot;             /* the boot in which due[STEADY] holds */
     struct buffer need;

@@ -105,6 +105,15 @@ struct loan {
     int waits;
 };
 
+/* Where a launcher has put a worker. */
+struct place {
+    char *node;           /* NULL until it is up */
+    char *allocation;     /* Slurm's job id */
+    char *message;        /* the launcher's, while there is no node */
+    int64_t ends, length; /* of the allocation, by the steady clock; 0 where it has no known end */
+    int64_t since;        /* it came up */
+};
+
 struct worker {
     TAILQ_ENTRY(worker) link, idle_link;
     struct pool *pool;
@@ -113,8 +122,13 @@ struct worker {
     int64_t number;
     int64_t since; /* it became idle */
     bool guest, idle;
-    bool unsettled; /* an earlier daemon's, and has yet to answer */
-    bool proven;    /* has finished a job */
+    bool unsettled;      /* an earlier daemon's, and has yet to answer */
+    bool proven;         /* has finished a job */
+    struct place *place; /* this and `tenant` are NULL for a local one */
+    struct tenant *tenant;
+    bool pending;  /* launched, and not yet up */
+    bool standby;  /* prestarted, so it is waited for even with no job in the queue */
+    bool outdated; /* its pool's launcher has changed since */
 };
 
 struct level {
@@ -163,6 +177,27 @@ struct pool_record {
     bool paused;
 };
 
+/* What a pool's launcher does for one user or, where the daemon is not shared, for all. */
+struct tenant {
+    LIST_ENTRY(tenant) link;
+    struct pool *pool;
+    uid_t uid;
+    int64_t workers, pending;
+    struct worker *guest; /* that has been launched, and has no job yet */
+    int64_t failures;     /* in a row */
+    int64_t last_doubted; /* the newest worker's number at the last of them */
+    char *error;
+    struct timer backoff;
+    int64_t seen_length; /* of the longest allocation */
+};
+
+struct pool_launch {
+    LIST_HEAD(, tenant) tenants;
+    int64_t pending;      /* of the pool's `workers` */
+    int64_t asked_length; /* of an allocation, as the launcher's text has it */
+    bool gave_up;
+};
+
 struct pool {
     struct pool_record record;
     struct pool_settings settings; /* resolved */
@@ -182,7 +217,8 @@ struct pool {
     int64_t unfinished, waiting_count, spare_count, unsettled;
     int64_t largest, completed, rejected, last_worker_number;
     int64_t owed_workers; /* that died, and are yet to be replaced */
-    int64_t typical_run, last_end;
+    int64_t typical_run, longest_run, last_end;
+    struct pool_launch launch;
     char *spawn_trouble;
 
     struct timer idle_timer, mark_timer, spawn_timer, tie_timer;

@@ -37,7 +37,7 @@ bool core_check_settings(const struct core *core, const char *name,
     CLEANUP(pool_settings_free) struct pool_settings resolved = {0};
     return pool_settings_resolve(given, core->cpus, &resolved, failure) &&
            check_overflow(core, name, pool_settings_overflow(&resolved), failure) &&
-           core_check_limits(core, job_limits_of_pool(&resolved), failure) &&
+           core_check_limits(core, &resolved, job_limits_of_pool(&resolved), failure) &&
            core_check_needs(core, &resolved.need, failure);
 }
 
@@ -100,11 +100,12 @@ struct pool *core_pool_create(struct core *core, const struct pool_record *recor
         (struct pool_record){xstrdup(record->name), xstrdup(record->tie), .state = record->state,
                              .origin = record->origin, .paused = record->paused};
     fields_fill(&pool_settings_table, &pool->record.given, &record->given);
+    init_lists(pool);
+    tenants_change_launcher(core, pool, resolved.launcher);
     pool->settings = resolved;
     /* Its hook may not have run to the end. */
     if (record->state == POOL_TIDYING)
         pool->record.state = POOL_SHUTDOWN;
-    init_lists(pool);
     HASH_ADD_KEYPTR(hh, core->pools, pool->record.name, strlen(pool->record.name), pool);
     core_pool_tie(core, pool, false);
     changed(core, pool);
@@ -131,6 +132,9 @@ bool core_pool_configure(struct core *core, struct pool *pool, const struct pool
     if (pool->record.origin == ORIGIN_DROPPED && origin == ORIGIN_CONFIG &&
         pool->record.state == POOL_SHUTDOWN)
         pool->record.state = POOL_RUNNING;
+    if (pool->launch.gave_up && !pool->record.paused)
+        tenants_forgive(core, pool);
+    tenants_change_launcher(core, pool, resolved.launcher);
     fields_fill(&pool_settings_table, &copy, given);
     pool_settings_free(&pool->record.given);
     pool_settings_free(&pool->settings);
@@ -145,13 +149,20 @@ bool core_pool_configure(struct core *core, struct pool *pool, const struct pool
     return true;
 }
 
-void core_pool_pause(struct core *core, struct pool *pool, bool paused)
+void pool_set_paused(struct core *core, struct pool *pool, bool paused)
 {
     pool->record.paused = paused;
     if (GIVEN(&pool->record.given, SETTING_PAUSED))
         pool->record.given.paused = paused;
     end_reservations(core, pool);
     changed(core, pool);
+}
+
+void core_pool_pause(struct core *core, struct pool *pool, bool paused)
+{
+    if (!paused)
+        tenants_forgive(core, pool);
+    pool_set_paused(core, pool, paused);
     core_settle(core);
 }
 
@@ -248,6 +259,7 @@ void pool_free(struct core *core, struct pool *pool)
     for (size_t i = 0; i < COUNT_OF(timers); i++)
         timer_disarm(&core->timers, timers[i]);
     HASH_DEL(core->pools, pool);
+    tenants_free(core, pool);
     queue_free(pool);
     free(pool->shares);
     pool_settings_free(&pool->record.given);

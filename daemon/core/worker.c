@@ -36,6 +36,8 @@ void worker_free(struct core *core, struct worker *worker)
 {
     struct pool *pool = worker->pool;
     leave_idle(worker);
+    if (worker->place)
+        tenant_forget_worker(worker);
     TAILQ_REMOVE(&pool->all_workers, worker, link);
     pool->workers -= !worker->guest;
     pool->unsettled -= worker->unsettled;
@@ -51,12 +53,10 @@ static void pause_spawning(struct core *core, struct pool *pool, const char *why
     timer_arm(&core->timers, &pool->spawn_timer, STEADY, core->now[STEADY] + SPAWN_PAUSE);
 }
 
-struct worker *worker_spawn(struct core *core, struct pool *pool, bool guest)
+bool worker_start(struct core *core, struct worker *worker)
 {
-    if (timer_is_armed(&pool->spawn_timer))
-        return NULL;
+    struct pool *pool = worker->pool;
     struct failure failure;
-    struct worker *worker = worker_new(core, pool, pool->last_worker_number + 1, guest);
     if (core->workers > LIMIT_WORKERS)
         fail(&failure, FAILURE_LIMIT, "the limit of %d workers is reached", LIMIT_WORKERS);
     else
@@ -64,12 +64,24 @@ struct worker *worker_spawn(struct core *core, struct pool *pool, bool guest)
     if (!worker->host) {
         worker_free(core, worker);
         pause_spawning(core, pool, failure.message);
-        return NULL;
+        return false;
     }
+
     pool->last_worker_number++;
     pool->largest = MAX(pool->largest, pool->workers);
-    pool->owed_workers -= !guest && pool->owed_workers;
-    return worker;
+    pool->owed_workers -= !worker->guest && pool->owed_workers;
+    return true;
+}
+
+struct worker *worker_spawn(struct core *core, struct pool *pool, bool guest)
+{
+    /* With no job at hand, a shared daemon has no one to run a launcher as. */
+    if (pool->settings.launcher)
+        return core->is_shared ? NULL : tenant_spawn(core, tenant_open(core, pool, 0), guest);
+    if (timer_is_armed(&pool->spawn_timer))
+        return NULL;
+    struct worker *worker = worker_new(core, pool, pool->last_worker_number + 1, guest);
+    return worker_start(core, worker) ? worker : NULL;
 }
 
 void worker_retire(struct core *core, struct worker *worker)
@@ -81,9 +93,10 @@ void worker_retire(struct core *core, struct worker *worker)
 void worker_rest(struct core *core, struct worker *worker)
 {
     struct pool *pool = worker->pool;
-    if (worker->unsettled)
+    worker->standby = worker->pending;
+    if (worker->unsettled || worker->pending)
         return;
-    if (worker->guest || pool->workers > pool->settings.max) {
+    if (worker->guest || worker->outdated || pool->workers > pool->settings.max) {
         worker_retire(core, worker);
         return;
     }
@@ -135,6 +148,7 @@ static void learn_pace(struct core *core, struct pool *pool, const struct job_ru
     int64_t weight = took < pool->typical_run ? 2 : 8;
     pool->typical_run =
         pool->typical_run ? pool->typical_run + (took - pool->typical_run) / weight : took;
+    pool->longest_run = MAX(pool->longest_run, took);
     pool->last_end = core->now[STEADY];
 }
 
@@ -180,7 +194,9 @@ void core_worker_gone(struct core *core, struct worker *worker, const char *why)
 {
     struct job *job = worker->job;
     /* One that dies before its first job is done may be one of an endless series. */
-    if (!worker->proven && !worker->unsettled)
+    if (worker->pending)
+        tenant_launch_failed(core, worker, why ? why : "it left at once");
+    else if (!worker->proven && !worker->unsettled)
         pause_spawning(core, worker->pool, why ? why : "it left at once");
     if (job)
         worker_unbind(core, job);

@@ -26,7 +26,8 @@ static const struct field rows[] = {
     {ROW(pool, FIELD_NAME)},          {ROW(number, FIELD_INT)},     {ROW(guest, FIELD_BOOL)},
     {ROW(boot_id, FIELD_TEXT)},       {ROW(salt, FIELD_INT)},       {ROW(directory, FIELD_PATH)},
     {ROW(instance_id, FIELD_TEXT)},   {ROW(open_files, FIELD_INT)}, {ROW(cgroup, FIELD_PATH)},
-    {ROW(system_socket, FIELD_PATH)},
+    {ROW(system_socket, FIELD_PATH)}, {ROW(launcher, FIELD_TEXT)},  {ROW(program, FIELD_PATH)},
+    {ROW(owner, FIELD_INT)},
 };
 
 static const struct field_table header_table = FIELD_TABLE(journal_header, rows);

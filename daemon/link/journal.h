@@ -7,7 +7,7 @@
 
 enum {
     JOURNAL_BYTES = 256 << 10, /* allocated in advance, so that a full disk loses no result */
-    JOURNAL_HEADER_LIMIT = 8 << 10,
+    JOURNAL_HEADER_LIMIT = 16 << 10,
 };
 
 struct journal_header {
@@ -19,8 +19,10 @@ struct journal_header {
     int64_t salt;
     char *directory, *instance_id;
     int64_t open_files;
-    char *system_socket; /* of a daemon that serves many users */
-    char *cgroup;        /* the root of the instance's, or NULL */
+    char *system_socket;      /* of a daemon that serves many users */
+    char *cgroup;             /* the root of the instance's, or NULL */
+    char *launcher, *program; /* of a relay: what it starts, and the path of tpoold-worker */
+    int64_t owner;            /* whom the launcher runs as; 0 for the relay's own user */
 };
 
 /* The place of the next record, for a reader or a writer. */

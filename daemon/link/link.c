@@ -60,6 +60,11 @@ static const struct field report_rows[] = {
     {REPORT(offset, FIELD_SIZE)},
     {REPORT(closed, FIELD_BOOL)},
     {REPORT(owner, FIELD_INT)},
+    {REPORT(node, FIELD_TEXT)},
+    {REPORT(allocation, FIELD_TEXT)},
+    {REPORT(time_left, FIELD_DURATION)},
+    {REPORT(patience, FIELD_DURATION)},
+    {REPORT(data, FIELD_BYTES)},
 };
 
 const struct field_table link_order_table = FIELD_TABLE(link_order, order_rows);

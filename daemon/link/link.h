@@ -22,6 +22,7 @@ enum {
 
 #define LINK_SWEEP_FLAG "--sweep"
 #define LINK_HOLD_FLAG "--hold"
+#define LINK_REMOTE_FLAG "--remote"
 #define LINK_HOOK_FLAG "--hook"
 
 enum order_kind {
@@ -33,6 +34,8 @@ enum order_kind {
     ORDER_INPUT,
     ORDER_STORED,
     ORDER_RETIRE,
+    ORDER_WELCOME, /* from a relay: `data` is a journal's header, which names the worker */
+    ORDER_CONFIRM, /* from a relay: it has stored the output up to `seen` */
 };
 
 /* From the daemon. */
@@ -72,6 +75,9 @@ enum report_kind {
     REPORT_NOTE,
     REPORT_OUTPUT,
     REPORT_INPUT_TAKEN,
+    REPORT_PLACED,  /* from a remote worker, and from its relay */
+    REPORT_PRINTED, /* from a remote worker: `output` has the next bytes of a stream */
+    REPORT_LOG,     /* from a remote worker: `data` is for the log of hooks */
 };
 
 /* From a worker. */
@@ -102,6 +108,13 @@ struct link_report {
     /* INPUT_TAKEN */
     int64_t offset;
     bool closed;
+
+    /* PLACED. Until there is a `node`, `text` has what the launcher says. From a relay, `uptime` is
+     * the end of the allocation. */
+    char *node, *allocation;
+    int64_t time_left, patience; /* as the remote worker came up */
+
+    struct buffer data; /* LOG */
 };
 
 extern const struct field_table link_order_table, link_report_table;

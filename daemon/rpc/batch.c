@@ -132,8 +132,9 @@ static bool check_limits(const struct core *core, const struct job_spec *spec,
                          struct failure *failure)
 {
     const struct pool *pool = core_pool(core, spec->pool ? spec->pool : POOL_DEFAULT_NAME);
-    return !pool || core_check_limits(
-                        core, job_limits_of(spec, job_limits_of_pool(&pool->settings)), failure);
+    return !pool ||
+           core_check_limits(core, &pool->settings,
+                             job_limits_of(spec, job_limits_of_pool(&pool->settings)), failure);
 }
 
 struct batch_entry *batch_add(struct batch *batch, const struct core *core, struct job_spec *spec,

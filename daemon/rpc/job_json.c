@@ -48,11 +48,23 @@ static void add_sizes(json_t *job, const struct attempt *report, bool brief)
                 json_integer(report->sizes[stream]));
 }
 
+void place_to_json(const struct place *place, json_t *json)
+{
+    if (place->node)
+        set(json, "node", message_to_json(place->node));
+    if (place->allocation)
+        set(json, "allocation", message_to_json(place->allocation));
+    if (place->message)
+        set(json, "message", message_to_json(place->message));
+}
+
 static void add_run(json_t *json, const struct job *job)
 {
     AUTO_FREE char *worker = worker_name(job->run->worker);
     set(json, "worker", json_string(worker));
     set(json, "started", seconds_to_json(job->run->started[WALL]));
+    if (job->run->worker->place)
+        place_to_json(job->run->worker->place, json);
     if (job->run->suspended)
         set(json, "suspended", json_true());
     if (job->run->units.size)

@@ -20,3 +20,6 @@ void job_page_read(struct db *db, struct job_page *page);
 /* Those that were read and exist. */
 json_t *job_page_to_json(const struct call *call, const struct job_page *page);
 void job_page_free(struct job_page *page);
+
+/* Adds where a launched worker is to a job or a worker. */
+void place_to_json(const struct place *place, json_t *json);

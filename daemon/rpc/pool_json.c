@@ -1,7 +1,18 @@
 #include "pool_json.h"
 
 #include "access.h"
+#include "bytes_json.h"
 #include "job_json.h"
+
+static void add_launch(const struct core *core, const struct worker *worker, json_t *json)
+{
+    const struct place *place = worker->place;
+    json_object_set_new(json, "pending", json_boolean(worker->pending));
+    place_to_json(place, json);
+    if (place->ends)
+        json_object_set_new(json, "allocation_ends",
+                            seconds_to_json(place->ends - core->now[STEADY] + core->now[WALL]));
+}
 
 static json_t *workers_to_json(const struct rpc *rpc, const struct pool *pool)
 {
@@ -14,6 +25,8 @@ static json_t *workers_to_json(const struct rpc *rpc, const struct pool *pool)
                                         rpc->setup.host->worker_pid(worker), "job",
                                         worker->job ? json_integer(worker->job->id) : json_null(),
                                         "guest", worker->guest ? json_true() : NULL));
+        if (worker->place)
+            add_launch(rpc->core, worker, json_array_get(list, json_array_size(list) - 1));
     }
     return list;
 }
@@ -40,6 +53,12 @@ json_t *pool_to_json(const struct call *call, const struct pool *pool)
     json_object_set_new(json, "paused", json_boolean(pool->record.paused));
     for (size_t i = 0; i < COUNT_OF(counts); i++)
         json_object_set_new(json, counts[i].name, json_integer(counts[i].value));
+    if (pool->settings.launcher)
+        json_object_set_new(json, "pending", json_integer(pool->launch.pending));
+    const struct tenant *tenant;
+    LIST_FOREACH(tenant, &pool->launch.tenants, link)
+        if (tenant->failures)
+            json_object_set_new(json, "launch_error", message_to_json(tenant->error));
     json_object_set_new(json, "finished", json_object());
     json_object_set_new(json, "worker_list", workers_to_json(call->rpc, pool));
     access_trim_pool(call, json);

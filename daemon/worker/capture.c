@@ -1,5 +1,6 @@
 #include "capture.h"
 
+#include "channel.h"
 #include "layout.h"
 #include "tpool_limits.h"
 #include "worker.h"
@@ -16,6 +17,7 @@ enum {
     LONGEST_READ = 256 << 10,
     ROOM_CHECK_BYTES = 1 << 20,
     WRITE_BACK_BYTES = 8 << 20,
+    UNCONFIRMED_BYTES = 1 << 20,
 };
 
 struct capture capture_make(int64_t job, int64_t attempt, enum stream stream)
@@ -74,6 +76,17 @@ bool capture_read(struct capture *capture, int64_t allowed)
     return kept == got;
 }
 
+void capture_add(struct capture *capture, const char *data, size_t size)
+{
+    buffer_append(&capture->held, data, size);
+    capture->size += (int64_t)size;
+}
+
+bool capture_is_ahead(const struct capture *capture)
+{
+    return capture->channel && capture->written - capture->confirmed >= UNCONFIRMED_BYTES;
+}
+
 bool capture_is_large(const struct capture *capture)
 {
     return capture->size > LIMIT_INLINE_OUTPUT_BYTES;
@@ -97,8 +110,22 @@ static bool create_file(struct capture *capture)
     return capture->file >= 0;
 }
 
+static void send_to_relay(struct capture *capture)
+{
+    size_t missing = (size_t)(capture->size - capture->written);
+    struct link_report printed = {.kind = REPORT_PRINTED, .job = capture->job};
+    printed.output[capture->stream] =
+        (struct buffer){capture->held.data + capture->held.size - missing, missing};
+    channel_send(capture->channel, &link_report_table, &printed);
+    capture->written = capture->size;
+    if (capture_is_large(capture))
+        capture->held.size = 0;
+}
+
 int capture_flush(struct capture *capture)
 {
+    if (capture->channel && capture->written < capture->size)
+        send_to_relay(capture);
     if (capture->written == capture->size)
         return 0;
     if (capture->size > capture->room_until) {
@@ -122,9 +149,19 @@ int capture_flush(struct capture *capture)
     return 0;
 }
 
+const char *capture_explain_wait(int error)
+{
+    if (error == EDQUOT)
+        return "its output waits for room: the disk quota is used up";
+    return error == ENOSPC ? "its output waits for room: the disk is full" : NULL;
+}
+
 int capture_seal(struct capture *capture)
 {
     if (!capture_is_large(capture))
+        return 0;
+    capture_flush(capture);
+    if (capture->channel)
         return 0;
     if (capture->written <= LIMIT_INLINE_OUTPUT_BYTES) {
         capture->size = capture->held.size = LIMIT_INLINE_OUTPUT_BYTES;

@@ -19,7 +19,6 @@
 
 /* A job that ends this soon after its first output makes no file. */
 #define OUTPUT_HOLD (20 * MILLISECOND)
-#define DISK_RETRY (500 * MILLISECOND)
 #define HOLDERS_DELAY (200 * MILLISECOND)
 /* A shutdown signals processes one by one, so the worker's own signal may be just behind. */
 #define SHUTDOWN_LAG (100 * MILLISECOND)
@@ -167,8 +166,8 @@ static int64_t store_output(struct command *command, int64_t now)
             continue;
         }
         int error = capture_flush(capture);
-        if (error == ENOSPC || error == EDQUOT) {
-            due = MIN(due, now + DISK_RETRY);
+        if (capture_explain_wait(error)) {
+            due = MIN(due, now + CAPTURE_DISK_RETRY);
             command->disk_error = large ? error : command->disk_error;
         } else if (error && large) {
             stop(command, JOB_FAILED, xasprintf("cannot store its output: %s", strerror(error)));
@@ -182,17 +181,6 @@ static bool is_readable(const struct capture *capture)
     return capture->open && !(capture_is_large(capture) && capture->written < capture->size);
 }
 
-static void answer_watch(const struct command *command)
-{
-    struct job *job = command->job;
-    if (job->captures[STREAM_STDOUT].written <= job->seen[STREAM_STDOUT] &&
-        job->captures[STREAM_STDERR].written <= job->seen[STREAM_STDERR])
-        return;
-    job->seen[STREAM_STDOUT] = job->seen[STREAM_STDERR] = NEVER;
-    uplink_send(&command->worker->uplink,
-                &(struct link_report){.kind = REPORT_OUTPUT, .job = job->order.job});
-}
-
 /* Returns when to come back. */
 static int64_t update_note(struct command *command, int64_t now)
 {
@@ -201,11 +189,7 @@ static int64_t update_note(struct command *command, int64_t now)
         free(command->holders);
         command->holders = tree_name_pipe_holders(&command->tree);
     }
-    AUTO_FREE char *disk = NULL;
-    if (command->disk_error)
-        disk = xasprintf("its output waits for room: %s", command->disk_error == EDQUOT
-                                                              ? "the disk quota is used up"
-                                                              : "the disk is full");
+    const char *disk = capture_explain_wait(command->disk_error);
     const char *survivors = command->tree.survivors;
     job_set_note(command->worker, command->job,
                  survivors ? survivors : (disk ? disk : command->holders));
@@ -250,7 +234,8 @@ static void wait_and_read(struct command *command, int64_t due)
         [STREAM_COUNT] = {job->input.pending.size ? job->input.pipe : -1, POLLOUT}};
     for (enum stream stream = 0; stream < STREAM_COUNT; stream++) {
         const struct capture *capture = &job->captures[stream];
-        watched[stream] = (struct pollfd){is_readable(capture) ? capture->source : -1, POLLIN};
+        bool wanted = is_readable(capture) && !capture_is_ahead(capture);
+        watched[stream] = (struct pollfd){wanted ? capture->source : -1, POLLIN};
     }
     worker_wait(command->worker, watched, COUNT_OF(watched), due);
     for (enum stream stream = 0; stream < STREAM_COUNT; stream++) {
@@ -291,7 +276,7 @@ static void supervise(struct command *command)
         int64_t store_due = store_output(command, now);
         if (is_over(command))
             return;
-        answer_watch(command);
+        job_answer_watch(command->worker, command->job);
         int64_t note_due = update_note(command, now);
         /* A stop that has just begun, or a drain that can go on, has nothing to wait for. */
         if (command->tree.stopping &&
@@ -301,10 +286,11 @@ static void supervise(struct command *command)
     }
 }
 
-static bool looks_like_shutdown(int status)
+/* Slurm may end an allocation with KILL alone. */
+static bool looks_like_shutdown(const struct worker *worker, int status)
 {
     int signal = WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status) - 128;
-    return signal == SIGTERM || signal == SIGHUP;
+    return signal == SIGTERM || signal == SIGHUP || (worker->remote && signal == SIGKILL);
 }
 
 static void settle(struct command *command)
@@ -312,7 +298,7 @@ static void settle(struct command *command)
     struct worker *worker = command->worker;
     struct job *job = command->job;
     const struct tree *tree = &command->tree;
-    if (!job_is_settled(job) && !command->signalled && looks_like_shutdown(tree->status)) {
+    if (!job_is_settled(job) && !command->signalled && looks_like_shutdown(worker, tree->status)) {
         int64_t until = clock_steady() + SHUTDOWN_LAG;
         while (!worker->terminated && clock_steady() < until)
             worker_wait(worker, NULL, 0, until);

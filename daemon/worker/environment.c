@@ -1,5 +1,6 @@
 #include "environment.h"
 
+#include "remote.h"
 #include "strlist.h"
 
 #include <ctype.h>
@@ -38,6 +39,8 @@ void environment_add_job(struct buffer *overrides, const struct worker *worker,
         buffer_append(overrides, job->spec.set_env.data, job->spec.set_env.size);
     STRLIST_FOREACH(units, &order->units)
         add_units(overrides, units);
+    if (worker->remote)
+        buffer_append(overrides, worker->remote->granted.data, worker->remote->granted.size);
     strlist_addf(overrides, PREFIX "JOB_ID=%" PRId64, order->job);
     strlist_addf(overrides, PREFIX "POOL=%s", worker->recorder.header.pool);
     strlist_addf(overrides, PREFIX "WORKER=%s", worker->name);

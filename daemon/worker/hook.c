@@ -14,8 +14,13 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-static void append_to_log(const char *data, size_t size)
+void hook_log(const struct worker *worker, const char *data, size_t size)
 {
+    if (worker->remote) {
+        uplink_send(&worker->uplink,
+                    &(struct link_report){.kind = REPORT_LOG, .data = {(char *)data, size}});
+        return;
+    }
     if (!disk_has_room("."))
         return;
     int log = open(LAYOUT_HOOK_LOG, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0600);
@@ -24,7 +29,7 @@ static void append_to_log(const char *data, size_t size)
     descriptor_close(&log);
 }
 
-static void take_output(struct hook *hook, int *pipe)
+static void take_output(const struct worker *worker, struct hook *hook, int *pipe)
 {
     char piece[8 << 10];
     ssize_t size = read(*pipe, piece, sizeof piece);
@@ -32,7 +37,7 @@ static void take_output(struct hook *hook, int *pipe)
         descriptor_close(pipe);
         return;
     }
-    append_to_log(piece, (size_t)size);
+    hook_log(worker, piece, (size_t)size);
     buffer_append(&hook->output, piece,
                   MIN((size_t)size, LIMIT_INLINE_OUTPUT_BYTES - hook->output.size));
 }
@@ -64,7 +69,7 @@ static bool supervise(struct worker *worker, struct hook *hook, struct tree *tre
         struct pollfd watched = {*pipe, POLLIN};
         worker_wait(worker, &watched, 1, tree->stopping ? due : deadline);
         if (watched.revents)
-            take_output(hook, pipe);
+            take_output(worker, hook, pipe);
     }
 }
 
@@ -73,7 +78,7 @@ static void log_failure(const struct worker *worker, const char *reason)
     AUTO_FREE char *line =
         worker->job ? xasprintf("tpoold: job %lld: %s\n", (long long)worker->job->order.job, reason)
                     : xasprintf("tpoold: %s\n", reason);
-    append_to_log(line, strlen(line));
+    hook_log(worker, line, strlen(line));
 }
 
 char *hook_run(struct worker *worker, struct hook *hook)

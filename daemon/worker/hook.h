@@ -19,3 +19,5 @@ struct hook {
 
 /* Returns what went wrong, to be freed, or NULL. */
 char *hook_run(struct worker *worker, struct hook *hook);
+/* Appends to the log of hooks. */
+void hook_log(const struct worker *worker, const char *data, size_t size);

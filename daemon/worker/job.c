@@ -6,6 +6,7 @@
 #include "hook.h"
 #include "login.h"
 #include "owner.h"
+#include "relay.h"
 #include "strlist.h"
 #include "tree.h"
 
@@ -57,6 +58,9 @@ void job_request(struct job *job, const struct link_order *order)
                 job->seen[stream] = MIN(job->seen[stream], order->seen[stream]);
     } else if (order->kind == ORDER_INPUT) {
         input_add(&job->input, order);
+    } else if (order->kind == ORDER_CONFIRM) {
+        for (enum stream stream = 0; stream < STREAM_COUNT; stream++)
+            job->captures[stream].confirmed = order->seen[stream];
     }
 }
 
@@ -105,6 +109,16 @@ void job_set_note(const struct worker *worker, struct job *job, const char *text
     free(job->note);
     job->note = xstrdup(text);
     job_send_note(worker, job);
+}
+
+void job_answer_watch(const struct worker *worker, struct job *job)
+{
+    if (job->captures[STREAM_STDOUT].written <= job->seen[STREAM_STDOUT] &&
+        job->captures[STREAM_STDERR].written <= job->seen[STREAM_STDERR])
+        return;
+    job->seen[STREAM_STDOUT] = job->seen[STREAM_STDERR] = NEVER;
+    uplink_send(&worker->uplink,
+                &(struct link_report){.kind = REPORT_OUTPUT, .job = job->order.job});
 }
 
 /* A fact that does not apply is set empty, so that none is inherited from the submitter. */
@@ -226,7 +240,10 @@ static bool begin(struct worker *worker, struct job *job)
         order->env = (struct buffer){0};
         /* Below a launcher the worker is the owner already. */
         owner_set(geteuid() == 0 ? order->identity : NULL);
+        worker->env_is_unsent = true;
     }
+    for (enum stream stream = 0; stream < STREAM_COUNT; stream++)
+        job->captures[stream].channel = worker->uplink.channel;
     job->outcome.started = clock_wall();
     struct link_report begun = {.kind = REPORT_BEGUN,
                                 .job = order->job,
@@ -250,6 +267,8 @@ bool job_run_next(struct worker *worker)
         job->spec.argv.size == 0 || !job->spec.cwd)
         fail_unstarted(job, xstrdup("its stored command is damaged"));
     job_obey_stop(worker, job, NULL);
+    if (worker->relay && !job_is_settled(job))
+        relay_run(worker, job);
     if (job->order.on_start && !job_is_settled(job))
         run_on_start(worker, job);
     struct failure failure;

@@ -47,3 +47,5 @@ void job_obey_stop(const struct worker *worker, struct job *job, struct tree *tr
 /* Tells the daemon where the text, which may be NULL, is new. */
 void job_set_note(const struct worker *worker, struct job *job, const char *text);
 void job_send_note(const struct worker *worker, const struct job *job);
+/* Tells the daemon of output that it waits for. */
+void job_answer_watch(const struct worker *worker, struct job *job);

@@ -3,10 +3,13 @@
  *   tpoold-worker NAME                           serves a daemon; NAME is only there for `ps`
  *   tpoold-worker NAME --sweep                   ends the job of a worker that died
  *   tpoold-worker --hold                         idles, so that systemd keeps the workers' cgroup
+ *   tpoold-worker NAME --remote                  serves a relay on stdin and stdout
  *   tpoold-worker --hook TIMEOUT OPEN_FILES TEXT runs one hook */
 #include "confine.h"
 #include "hook.h"
 #include "quantity.h"
+#include "relay.h"
+#include "remote.h"
 #include "sweep.h"
 #include "warm_program.h"
 
@@ -29,7 +32,10 @@ static struct worker worker = {.uplink = {.listener = -1, .connection = -1}};
 static const char *serve(void)
 {
     while (!worker.terminated && !worker.leaving && worker.uplink.connection >= 0) {
-        if (!worker.next || !recorder_make_room(&worker.recorder))
+        bool idle = !worker.next || !recorder_make_room(&worker.recorder);
+        if (idle && worker.relay)
+            relay_idle(&worker);
+        else if (idle)
             worker_wait(&worker, NULL, 0, NEVER);
         else if (!job_run_next(&worker))
             return "it cannot write to its journal";
@@ -52,15 +58,30 @@ static bool work(bool sweeping, struct failure *failure)
     uplink_serve(&worker);
     if (sweeping)
         sweep_run(&worker, &journal);
+    else if (worker.recorder.header.launcher)
+        relay_open(&worker);
     buffer_free(&journal);
 
     struct link_report left = {.kind = REPORT_LEFT, .text = (char *)serve()};
     warm_program_stop(&worker, NULL);
+    const char *farewell = worker.relay ? relay_close(&worker) : NULL;
+    if (!left.text)
+        left.text = (char *)farewell;
     recorder_append(&worker.recorder, &left);
     if (worker.terminated)
         recorder_sync(&worker.recorder);
     /* The lock goes before the link, so that the daemon finds it free at its first try. */
     close(worker.recorder.file);
+    return true;
+}
+
+static bool work_remotely(struct failure *failure)
+{
+    if (!remote_open(&worker, failure))
+        return false;
+    serve();
+    warm_program_stop(&worker, NULL);
+    remote_close(&worker);
     return true;
 }
 
@@ -95,6 +116,8 @@ int main(int argc, char **argv)
         done = run_lone_hook(argv + 2, &failure);
     else if (argc == 3 && strcmp(argv[2], LINK_SWEEP_FLAG) == 0)
         done = work(true, &failure);
+    else if (argc == 3 && strcmp(argv[2], LINK_REMOTE_FLAG) == 0)
+        done = work_remotely(&failure);
     else if (argc == 2 && strstr(argv[1], "-worker-"))
         done = work(false, &failure);
     else

@@ -30,6 +30,8 @@ bool recorder_open(struct recorder *recorder, size_t limit, struct buffer *conte
 
 bool recorder_append(struct recorder *recorder, struct link_report *report)
 {
+    if (recorder->file < 0)
+        return true;
     report->sequence = ++recorder->sequence;
     if (report->kind == REPORT_ENDED) {
         size_t end = recorder->next.offset + report->outcome.size +

@@ -5,7 +5,7 @@
 #include "journal.h"
 
 struct recorder {
-    int file;
+    int file; /* -1 in a remote worker, which keeps no journal */
     struct journal_header header;
     struct journal_cursor first, next;
     int64_t sequence;

@@ -1,6 +1,7 @@
 #include "uplink.h"
 
-#include "job.h"
+#include "relay.h"
+#include "remote.h"
 
 #include <err.h>
 #include <sys/param.h>
@@ -21,7 +22,9 @@ int uplink_descriptor(const struct uplink *uplink)
  * when the daemon has gone, which the reading side finds out. */
 void uplink_send(const struct uplink *uplink, const struct link_report *report)
 {
-    if (uplink->connection < 0)
+    if (uplink->channel)
+        channel_send(uplink->channel, &link_report_table, report);
+    if (uplink->channel || uplink->connection < 0)
         return;
     CLEANUP(buffer_free) struct buffer frame = {0};
     link_put(&link_report_table, report, &frame);
@@ -37,6 +40,8 @@ static void accept_daemon(struct worker *worker)
 {
     struct uplink *uplink = &worker->uplink;
     uplink->connection = accept4(uplink->listener, NULL, NULL, SOCK_CLOEXEC);
+    if (worker->relay)
+        relay_tell_place(worker);
     uplink_send(uplink, &(struct link_report){
                             .kind = REPORT_HELLO, .version = LINK_VERSION, .pid = getpid()});
     if (worker->job && (worker->job->note || worker->job->suspended))
@@ -51,9 +56,12 @@ static void drop_daemon(struct worker *worker)
     job_free(worker->next);
     worker->next = NULL;
     recorder_sync(&worker->recorder);
+    /* The next daemon would take it for ready, and it may still be pending. */
+    if (worker->relay && !worker->job)
+        descriptor_close(&worker->uplink.listener);
 }
 
-static bool take_order(struct worker *worker, struct link_order *order)
+bool uplink_take_order(struct worker *worker, struct link_order *order)
 {
     worker->recorder.stored = MAX(worker->recorder.stored, order->stored);
     if (order->kind == ORDER_RUN) {
@@ -78,7 +86,7 @@ static bool take_orders(struct worker *worker)
     do {
         CLEANUP(link_order_free) struct link_order order = {0};
         status = link_take(&link_order_table, received, &at, &order);
-        if (status == LINK_WHOLE && !take_order(worker, &order))
+        if (status == LINK_WHOLE && !uplink_take_order(worker, &order))
             status = LINK_BROKEN;
     } while (status == LINK_WHOLE);
     buffer_drop_front(received, at);
@@ -102,6 +110,10 @@ static bool receive(struct uplink *uplink)
 
 void uplink_serve(struct worker *worker)
 {
+    if (worker->remote) {
+        remote_serve(worker);
+        return;
+    }
     if (worker->uplink.connection >= 0) {
         if (receive(&worker->uplink) && take_orders(worker))
             return;

@@ -1,6 +1,7 @@
 #include "worker.h"
 
 #include "quantity.h"
+#include "remote.h"
 #include "spawn.h"
 
 #include <signal.h>
@@ -14,6 +15,7 @@ enum {
     WATCH_SIGNALS,
     WATCH_TIMER,
     WATCH_UPLINK,
+    WATCH_CHANNEL,
     WATCH_OWN,
 };
 
@@ -66,12 +68,15 @@ static void arm_timer(struct worker *worker, int64_t deadline)
 
 void worker_wait(struct worker *worker, struct pollfd *watched, size_t count, int64_t deadline)
 {
-    arm_timer(worker, deadline);
+    int64_t remote_due = worker->remote ? remote_advance(worker) : NEVER;
+    arm_timer(worker, remote_due < deadline ? remote_due : deadline);
     struct pollfd all[WATCH_OWN + WORKER_WAIT_LIMIT] = {
         [WATCH_SIGNALS] = {worker->signals, POLLIN},
         /* Setting it again clears it, so it need never be read. */
         [WATCH_TIMER] = {worker->timer_due == NEVER ? -1 : worker->timer, POLLIN},
         [WATCH_UPLINK] = {uplink_descriptor(&worker->uplink), POLLIN},
+        [WATCH_CHANNEL] =
+            worker->remote ? channel_writable(&worker->remote->channel) : (struct pollfd){-1},
     };
     for (size_t i = 0; i < count; i++)
         all[WATCH_OWN + i] = (struct pollfd){watched[i].fd, watched[i].events};

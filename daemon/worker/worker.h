@@ -22,6 +22,9 @@ struct worker {
     struct job *next;          /* the one that was ordered and has not begun */
     struct warm_program *warm; /* or NULL */
     int signals, timer;        /* descriptors */
+    struct relay *relay;       /* where it passes its jobs on through a launcher */
+    struct remote *remote;     /* where a launcher has started it */
+    bool env_is_unsent;        /* to the remote worker */
     int64_t timer_due;
     bool child_exited;
     bool terminated; /* by a signal, as when the system shuts down */

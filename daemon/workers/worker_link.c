@@ -121,6 +121,10 @@ static bool take_report(struct worker_link *link, const struct link_report *repo
         return take_hello(link, report);
     if (report->kind == REPORT_ENDED)
         tell_record(link, report);
+    else if (report->kind == REPORT_PLACED)
+        events_of(link)->placed(
+            link->owner, &(struct worker_place){report->node, report->allocation, report->text,
+                                                report->uptime, report->time_left});
     else if (report->job != link->job)
         return true;
     else if (report->kind == REPORT_NOTE)

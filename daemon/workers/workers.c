@@ -110,6 +110,9 @@ struct worker_link *workers_start(struct workers *workers, const struct worker_i
         .pool = (char *)identity->pool,
         .number = identity->number,
         .guest = identity->guest,
+        .launcher = (char *)identity->launcher,
+        .owner = identity->owner,
+        .program = identity->launcher ? workers->program : NULL,
         .boot_id = workers->boot_id,
         .directory = (char *)workers->setup.directory,
         .instance_id = (char *)workers->setup.instance_id,
@@ -163,7 +166,8 @@ static void adopt(struct workers *workers, const char *path, const struct journa
     const char *name = path + strlen(LAYOUT_WORKERS "/");
     AUTO_FREE char *stem = xmemdup(name, strlen(name) - strlen(JOURNAL_SUFFIX));
     struct worker_link *link = worker_link_new(workers, stem, header);
-    struct worker_identity identity = {header->pool, header->number, header->guest};
+    struct worker_identity identity = {header->pool, header->number, header->guest,
+                                       .launcher = header->launcher, .owner = (uid_t)header->owner};
     link->adopting = true;
     link->owner = workers->setup.events->found(workers->setup.context, link, &identity);
     worker_link_probe(link);

@@ -15,8 +15,10 @@ struct worker_link;
 
 struct worker_identity {
     const char *pool;
-    int64_t number; /* it is called POOL-worker-NUMBER */
-    bool guest;     /* outside its pool's counts */
+    int64_t number;       /* it is called POOL-worker-NUMBER */
+    bool guest;           /* outside its pool's counts */
+    const char *launcher; /* or NULL */
+    uid_t owner;          /* whom the launcher runs as; 0 for the daemon's own user */
 };
 
 /* One attempt of a job, with what it holds while it runs. */
@@ -24,6 +26,13 @@ struct worker_claim {
     int64_t job, attempt, slot;
     int64_t started;     /* wall time; only in the `began` event */
     struct buffer units; /* a strlist: "gpu=0,1" for named units, "cpu#4" for a count */
+};
+
+/* Where a launcher has put a worker. */
+struct worker_place {
+    const char *node; /* NULL until it is up */
+    const char *allocation, *message;
+    int64_t ends, length; /* of the allocation, by the steady clock; 0 where it has no known end */
 };
 
 struct worker_order {
@@ -55,6 +64,8 @@ struct worker_events {
     void (*began)(void *owner, const struct worker_claim *claim);
     /* All that a found worker did is told, and it takes orders. */
     void (*adopted)(void *owner);
+    /* Only of a worker with a launcher, which takes no order until it has a node. */
+    void (*placed)(void *owner, const struct worker_place *place);
     void (*ended)(void *owner, const struct worker_result *result);
     /* What holds the running job up, or NULL when nothing does any more. */
     void (*note)(void *owner, const char *text, bool suspended);

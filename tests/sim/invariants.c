@@ -30,6 +30,12 @@ void check_start(struct world *world, const struct job *job)
         REQUIRE(world,
                 parent->has_ended && (fact->on_any_end || parent->row.state == JOB_SUCCEEDED));
     }
+    const struct process *process = job->run->worker->host;
+    REQUIRE(world, !process->is_pending);
+    REQUIRE(world, !process->launcher || !world->core->is_shared ||
+                       process->owner == job_owner(world->core, job));
+    REQUIRE(world, !process->ends || !job_plan(job) ||
+                       job->run->worker->since + job_plan(job)->timeout < process->ends);
     struct usage usage = {0};
     add_units(&usage, &job->run->units);
     for (const struct process *other = world->processes;
@@ -65,15 +71,36 @@ static bool is_runnable(const struct world *world, const struct job *job, const 
     return need.count <= (*need.name == 'g' ? GPUS - usage->gpu_count : CPUS - usage->cpu_count);
 }
 
+/* Whether a runnable job has a worker to take it, or one should have been started for it. */
+static bool has_place(const struct core *core, const struct job *job)
+{
+    const struct pool *pool = job->pool;
+    uid_t owner = job_owner(core, job);
+    const struct worker *worker;
+    TAILQ_FOREACH(worker, &pool->idle_workers, idle_link)
+        if (!worker->tenant || !core->is_shared || worker->tenant->uid == owner)
+            return true;
+    const struct tenant *tenant;
+    LIST_FOREACH(tenant, &pool->launch.tenants, link)
+        if ((!core->is_shared || tenant->uid == owner) &&
+            (tenant->pending || timer_is_armed(&tenant->backoff)))
+            return false;
+    return (pool->idle || pool->workers < (pool->settings.core ? pool->settings.core : 1)) &&
+           !timer_is_armed(&pool->spawn_timer);
+}
+
 static void check_pool(struct world *world, const struct pool *pool, const struct usage *usage)
 {
-    int64_t workers = 0, idle = 0;
+    int64_t workers = 0, idle = 0, pending = 0, awaited = 0;
     const struct worker *worker;
     TAILQ_FOREACH(worker, &pool->all_workers, link) {
         workers += !worker->guest;
-        idle += !worker->job && !worker->unsettled;
+        bool is_pending = ((struct process *)worker->host)->is_pending;
+        idle += !worker->job && !worker->unsettled && !is_pending;
+        pending += is_pending && !worker->guest;
+        awaited += is_pending && !worker->guest && !worker->standby && !pool->settings.prestart;
     }
-    REQUIRE(world, workers == pool->workers && idle == pool->idle);
+
     int64_t queued = 0, busy = 0;
     for (size_t user = 0; user < pool->share_count; user++) {
         queued += pool->shares[user].queued;
@@ -83,13 +110,14 @@ static void check_pool(struct world *world, const struct pool *pool, const struc
     TAILQ_FOREACH(job, &pool->busy, link)
         busy--;
     REQUIRE(world, queued == pool->queued && busy == 0);
+    REQUIRE(world,
+            workers == pool->workers && idle == pool->idle && pending == pool->launch.pending);
+    REQUIRE(world, awaited <= (pool->record.paused ? 0 : pool->queued));
     /* Above a lowered max there are only workers that are still on their last job. */
     REQUIRE(world, workers <= pool->settings.max || idle == 0);
-    bool could_start = idle || (workers < (pool->settings.core ? pool->settings.core : 1) &&
-                                !timer_is_armed(&pool->spawn_timer));
     struct job *next;
-    if (could_start && !pool->record.paused && core_pool_next_queued(pool, &next, 1) &&
-        !next->guest)
+    if (!pool->record.paused && core_pool_next_queued(pool, &next, 1) && !next->guest &&
+        has_place(world->core, next))
         REQUIRE(world, !is_runnable(world, next, usage));
     REQUIRE(world, pool->record.state < POOL_TIDYING || pool->unfinished == 0);
     const struct job_run *oldest = TAILQ_FIRST(&pool->spare_marks);

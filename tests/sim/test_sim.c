@@ -68,6 +68,7 @@ START_TEST(invariants_hold)
               core_next_timer(world.core, WALL) == TIME_NEVER);
     /* The run was worth something. */
     ck_assert_int_gt(world.begun, 2000);
+    ck_assert_int_gt(world.begun_remotely, 100);
     ck_assert(world.lost > 0 && world.crashes > 10 && world.terminations > 0);
     world_close(&world);
 }

@@ -36,6 +36,10 @@ static struct pool_settings any_settings(struct world *world, int number)
     settings.on_full = policies[world_random(world, COUNT_OF(policies) - (number == POOLS - 1))];
     if (settings.queue == 0 && settings.on_full == policies[FULL_DISCARD_OLDEST])
         settings.queue = 2;
+    if (number < 2 && !one_in(world, 10)) {
+        settings.launcher = (char *)launchers[number];
+        GIVE(&settings, SETTING_LAUNCHER);
+    }
     static const enum pool_setting_row given[] = {
         SETTING_CORE,         SETTING_MAX,      SETTING_KEEP_ALIVE, SETTING_QUEUE,
         SETTING_EAGER,        SETTING_PRESTART, SETTING_RETRIES,    SETTING_BACKOFF,
@@ -65,6 +69,10 @@ static struct job_plan *any_plan(struct world *world, struct fact *fact)
     if (one_in(world, 8)) {
         strlist_add(&spec.need, needs[world_random(world, COUNT_OF(needs))]);
         GIVE(&spec, SPEC_NEED);
+    }
+    if (one_in(world, 20)) {
+        spec.timeout = world_random(world, MINUTE);
+        GIVE(&spec, SPEC_TIMEOUT);
     }
     int64_t delay = one_in(world, 10) ? 1 + world_random(world, 200 * MILLISECOND) : 0;
     if (delay && one_in(world, 2))

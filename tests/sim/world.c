@@ -1,6 +1,7 @@
 #include "world.h"
 
 const char *const pool_names[POOLS] = {"a", "b", "c", "d"};
+const char *const launchers[2] = {"ssh far", "srun -t 1"};
 
 int64_t world_random(struct world *world, int64_t bound)
 {
@@ -81,6 +82,11 @@ static void *spawn(void *context, struct worker *worker, struct failure *failure
                                             .worker = worker,
                                             .pool = world_pool_number(worker->pool),
                                             .number = worker->number};
+    const char *launcher = worker->pool->settings.launcher;
+    world->processes[at].launcher =
+        launcher ? launchers[strcmp(launcher, launchers[0]) != 0] : NULL;
+    world->processes[at].is_pending = launcher;
+    world->processes[at].owner = launcher ? worker->tenant->uid : 0;
     return &world->processes[at];
 }
 
@@ -135,6 +141,7 @@ static void start_core(struct world *world)
 {
     static const struct buffer gpus = {"0\0001\0002", 6}, none;
     world->core = core_new(&effects, world, 2, world->boot, world->fact_count + 1);
+    world->core->is_shared = world->seed % 2;
     core_set_time(world->core, world->steady, world->wall);
     core_set_resources(
         world->core, (struct resource_definition[]){{"gpu", GPUS, &gpus}, {"cpu", CPUS, &none}}, 2);
@@ -229,12 +236,35 @@ static void end_attempt(struct world *world, struct process *process, enum job_s
                                       state, "report", retiring));
 }
 
+static void tell_place(struct world *world, struct process *process)
+{
+    core_worker_placed(
+        world->core, process->worker,
+        &(struct place){.node = "far", .ends = process->ends, .length = process->length});
+}
+
+static void come_up(struct world *world, struct process *process)
+{
+    process->is_pending = false;
+    if (process->launcher == launchers[1]) {
+        process->length =
+            world_random(world, 20) ? MINUTE - SECOND : world_random(world, MINUTE) + 1;
+        process->ends = world->steady + process->length;
+    }
+    tell_place(world, process);
+}
+
 void world_step_process(struct world *world, struct process *process)
 {
     if (!process->is_alive)
         return;
     if (process->worker->unsettled) {
         core_worker_adopted(world->core, process->worker);
+    } else if (process->is_pending) {
+        if (world->spawning_fails)
+            world_kill_process(world, process);
+        else if (!world_random(world, 4))
+            come_up(world, process);
     } else if (process->job && !process->has_begun) {
         struct fact *fact = &world->facts[process->job];
         REQUIRE(world, process->attempt > fact->last_attempt_begun);
@@ -242,6 +272,7 @@ void world_step_process(struct world *world, struct process *process)
         fact->last_attempt_begun = process->attempt;
         process->has_begun = true;
         world->begun++;
+        world->begun_remotely += process->launcher != NULL;
     } else if (process->job) {
         end_attempt(world, process,
                     process->is_cancelled    ? JOB_CANCELLED
@@ -322,6 +353,9 @@ static void replay_journals(struct world *world)
         process->worker =
             core_worker_found(world->core, core_pool(world->core, pool_names[process->pool]),
                               process->number, process->is_guest, process);
+        core_worker_launched_by(world->core, process->worker, process->launcher, process->owner);
+        if (process->launcher)
+            tell_place(world, process);
         core_worker_began(world->core, process->worker, process->job, process->attempt,
                           process->slot, &process->units, world->wall);
         REQUIRE(world, process->worker->job);

@@ -50,6 +50,10 @@ struct process {
     int64_t job, attempt, slot; /* the order that it has */
     struct buffer units;
     bool has_begun, is_cancelled;
+    const char *launcher; /* one of `launchers`, or NULL */
+    bool is_pending;
+    uid_t owner;          /* whom its launcher runs as */
+    int64_t ends, length; /* of its allocation */
 };
 
 struct write {
@@ -84,10 +88,11 @@ struct world {
     int process_count;
     struct buffer writes, results; /* of struct write, and of struct unstored_result */
     bool spawning_fails;
-    long waiting, woken, begun, lost, crashes, terminations;
+    long waiting, woken, begun, lost, crashes, terminations, begun_remotely;
 };
 
 extern const char *const pool_names[POOLS];
+extern const char *const launchers[2];
 
 int64_t world_random(struct world *world, int64_t bound);
 void world_open(struct world *world, unsigned seed);

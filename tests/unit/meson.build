@@ -1,5 +1,6 @@
 # NAME: the dependencies of test_NAME.c.
 unit_suites = {
+  'allocation': [proto],
   'bytes_json': [proto_json],
   'config': [daemon_config],
   'field_json': [proto_json],
@@ -9,6 +10,7 @@ unit_suites = {
   'id_set': [proto],
   'instant': [proto],
   'journal': [daemon_link],
+  'lines': [daemon_link],
   'link': [daemon_link],
   'pool_settings': [proto_json],
   'quantity': [proto],

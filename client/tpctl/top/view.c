@@ -98,7 +98,8 @@ static void draw_pool(const struct top_model *model, const json_t *pool, int y, 
     bool is_running = strcmp(get_word(pool, "state"), "running") == 0;
     screen_put(&pen, name_width, A_BOLD, "%s", get_word(pool, "name"));
     pen.x += 2;
-    screen_gauge(&pen, GAUGE_WIDTH, active, get_integer(pool, "workers"), most);
+    screen_gauge(&pen, GAUGE_WIDTH, active,
+                 get_integer(pool, "workers") - get_integer(pool, "pending"), most);
     pen.x++;
     if (!is_running || get_flag(pool, "paused"))
         screen_put(&pen, FRACTION_WIDTH, COLOR_PAIR(INK_YELLOW), "%s",
@@ -140,6 +141,36 @@ static int draw_pools(const struct top_model *model, int y, int room)
     if (shown < count)
         screen_put(&(struct pen){y + ++drawn}, 0, A_DIM, "and %d more", count - shown);
     return drawn + 1;
+}
+
+static void draw_launched_worker(const json_t *worker, int y)
+{
+    struct pen pen = {y};
+    AUTO_FREE char *place = text_place(worker);
+    AUTO_FREE char *state = text_worker_state(worker);
+    screen_put(&pen, 0, A_NORMAL, "  %s%s%s%s: ", get_word(worker, "name"), *place ? " (" : "",
+               place, *place ? ")" : "");
+    screen_put(&pen, COLS, get_flag(worker, "pending") ? COLOR_PAIR(INK_YELLOW) : A_NORMAL, "%s",
+               state);
+}
+
+/* A line on a pool with a launcher, and its newest workers. Returns the rows that it took. */
+static int draw_launches(const json_t *pool, int y, int room)
+{
+    const json_t *workers = json_object_get(pool, "worker_list");
+    AUTO_FREE char *error = text_of(json_object_get(pool, "launch_error"));
+    int64_t pending = get_integer(pool, "pending");
+    int count = (int)json_array_size(workers), shown = MIN(count, room - 1);
+    if (!json_object_get(pool, "launcher") || (!count && !*error) || room < 1)
+        return 0;
+    struct pen pen = {y};
+    screen_put(&pen, 0, A_DIM, "%s: %" PRId64 " ready, %" PRId64 " pending  ",
+               get_word(pool, "name"), get_integer(pool, "workers") - pending, pending);
+    screen_put(&pen, COLS, COLOR_PAIR(INK_RED), "%s", error);
+    for (int row = 0; row < shown; row++)
+        draw_launched_worker(json_array_get(workers, (size_t)count - (size_t)(shown - row)),
+                             y + 1 + row);
+    return shown + 1;
 }
 
 static void draw_job(const json_t *job, int y, int id_width, int place_width, attr_t base)
@@ -263,6 +294,9 @@ void top_view_draw(struct top_view *view, const struct top_model *model)
     if (!view->is_zoomed || !model->chosen) {
         y += draw_resources(model, y);
         y += draw_pools(model, y, MAX(LINES / 5, 2));
+        int end = y + LINES / 4;
+        for (size_t i = 0; i < json_array_size(model->pools); i++)
+            y += draw_launches(json_array_get(model->pools, i), y, end - y);
         y += LINES >= 20;
         int room = LINES - y - 3;
         int rows = MAX(MIN((int)json_array_size(model->jobs), room * 3 / 5), 1);

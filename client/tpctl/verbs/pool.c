@@ -62,17 +62,17 @@ static void print_workers(const json_t *workers)
 {
     for (size_t i = 0; i < json_array_size(workers); i++) {
         const json_t *worker = json_array_get(workers, i);
-        int64_t job = get_integer(worker, "job");
-        AUTO_FREE char *doing = job ? xasprintf("job %" PRId64, job) : xstrdup("idle");
-        report_fact(i ? "" : "worker", "%s (pid %" PRId64 "): %s", get_word(worker, "name"),
-                    get_integer(worker, "pid"), doing);
+        AUTO_FREE char *doing = text_worker_state(worker);
+        AUTO_FREE char *place = text_place(worker);
+        report_fact(i ? "" : "worker", "%s (pid %" PRId64 "%s%s): %s", get_word(worker, "name"),
+                    get_integer(worker, "pid"), *place ? ", " : "", place, doing);
     }
 }
 
 static int run_show(struct invocation *call)
 {
-    static const char *const counts[] = {"workers", "active",    "largest", "queued",
-                                         "waiting", "completed", "rejected"};
+    static const char *const counts[] = {"workers", "pending", "active",    "largest",
+                                         "queued",  "waiting", "completed", "rejected"};
     json_auto_t *pool = call_method(call);
     if (call->format.json)
         return 0;
@@ -89,6 +89,7 @@ static int run_show(struct invocation *call)
     json_object_foreach(json_object_get(pool, "finished"), state, count)
         if (json_integer_value(count))
             report_value(state, count);
+    report_value("launch error", json_object_get(pool, "launch_error"));
     print_workers(json_object_get(pool, "worker_list"));
     return 0;
 }

@@ -82,6 +82,8 @@ static void print_job(const json_t *job)
     print_options(job);
     report_value("worker", json_object_get(job, "worker"));
     print_start(job);
+    report_value("node", json_object_get(job, "node"));
+    report_value("Slurm job", json_object_get(job, "allocation"));
     report_value("units", json_object_get(job, "units"));
     if (get_integer(job, "attempts") > 1)
         report_value("attempts", json_object_get(job, "attempts"));
