@@ -1,6 +1,8 @@
 #include "submission.h"
 
+#include "bytes_json.h"
 #include "field_json.h"
+#include "job.h"
 #include "report.h"
 #include "selection.h"
 #include "session.h"
@@ -9,6 +11,20 @@
 
 #include <fnmatch.h>
 #include <string.h>
+
+static void keep_unless_retried(json_t *job, void *ids)
+{
+    if (!get_integer(job, "retried_by"))
+        id_set_add(ids, get_integer(job, "id"));
+}
+
+/* A retry has its original's name and stands in for it, or a mended failure would skip the job. */
+static void drop_retried(const char *name, struct id_set *ids)
+{
+    id_set_free(ids);
+    *ids = (struct id_set){0};
+    selection_each(json_pack("{so}", "name", text_to_json(name)), keep_unless_retried, ids);
+}
 
 static void resolve_references(struct job_references *references, const char *flag)
 {
@@ -21,6 +37,8 @@ static void resolve_references(struct job_references *references, const char *fl
             GIVE(&selector, SELECT_NAME);
         }
         selection_resolve(&selector, &found);
+        if (selector.name && id_set_size(&found) <= LIMIT_DEPENDENCIES)
+            drop_retried(selector.name, &found);
         fields_free(&selector_table, &selector);
         if (!found.count)
             die("%s: no job matches '%s'", flag, text);

@@ -49,6 +49,14 @@ def test_a_submit_that_is_skipped_at_once_names_the_failed_job(tpool):
         b"tpctl: job %d skipped: job %d did not succeed\n" % (bad + 1, bad))
 
 
+def test_a_name_stands_for_the_retry_and_not_for_the_failure_that_it_mends(tpool):
+    tpool.ctl("run", "--name", "build", "test", "-e", "mended", code=1)
+    tpool.ctl("run", "--after", "build", "true", code=123)
+    (tpool.work / "mended").touch()
+    retry(tpool, "--name", "build")
+    tpool.ctl("run", "--after", "build", "true")
+
+
 def test_retry_repeats_only_what_is_still_needed(tpool):
     a, b = (tpool.submit("test", "-e", name) for name in "ab")
     join = tpool.submit("--after", f"{a},{b}", "echo", "joined")
