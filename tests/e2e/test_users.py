@@ -445,6 +445,19 @@ def test_a_warm_process_serves_one_user(site):
         assert job.get("warm") and job["stdout"] == f"{(user.uid,) * 3}\n", job
 
 
+def test_a_launcher_runs_as_the_owner_and_serves_no_other(site):
+    pool = site.make_pool(size=1, launcher="env")
+    users = [User(site, account.pw_uid, account.pw_gid, [site.socket.stat().st_gid])
+             for account in map(pwd.getpwnam, ("daemon", "nobody"))]
+    worker = f"/proc/{site.root.call('daemon.info')['pid']}/exe"
+    if site.instance.run("test", "-x", os.readlink(worker), code=None,
+                         **users[0].as_self()).returncode:
+        pytest.skip("other users cannot run the programs of the build folder")
+    for user in users * 2:
+        job = user.sh("id -u; stat -c %u /proc/$PPID", pool=pool, cwd="/")
+        assert job["stdout"] == f"{user.uid}\n" * 2, job
+
+
 def test_root_may_read_and_change_any_job_but_a_retry_stays_its_owners(site):
     alice, root = site.alice, site.root
     done = alice.sh("id -u", set_env={"TOKEN": SECRET})["id"]
