@@ -6,13 +6,9 @@ import signal
 
 import pytest
 from support import alive, from_wire, job_command, pattern, processes, program, wait_until
+from support.launchers import through
 from support.pools import Pool, every_way
 from support.tmux import Tmux
-
-
-def through(text):
-    """A launcher that is this shell text, with the worker's command as "$@"."""
-    return f"sh -c {shlex.quote(text)} sh"
 
 
 def behind(gate):
@@ -119,6 +115,14 @@ def test_hooks_run_beside_the_job_and_are_logged_here(tpool):
                 on_start="echo start $SLURMD_NODENAME", on_end="echo end $TPOOL_JOB_STATE")
     tpool.wait(pool.enqueue(["true"]))
     assert (tpool.dir / "hooks.log").read_text() == "start far\nend succeeded\n"
+
+
+def test_a_warm_program_runs_beside_the_remote_worker(tpool):
+    Pool(tpool, size=1, launcher="env", warm="python3 -m tpool.warm json")
+    warm = tpool.wait(tpool.submit("-p", "p", "python3", "-c", "print(6 * 7)"))
+    assert (warm["warm"], warm["stdout"]) == (True, "42\n")
+    cold = tpool.wait(tpool.submit("-p", "p", "true"))
+    assert not cold["warm"] and cold["cold_reason"]
 
 
 def test_a_job_is_bound_only_to_a_worker_that_is_up(tpool):

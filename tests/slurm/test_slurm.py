@@ -1,10 +1,14 @@
 """Pools on a real Slurm cluster, a new one for each test. Run them with ./dev slurm."""
 
 import signal
+import subprocess
 
 import pytest
+from e2e.test_launcher_users import account
+from e2e.test_users import Site
 from support import alive, job_command, pattern, processes, wait_until
 from support.cluster import CPUS, NODES, Cluster
+from support.launchers import for_anyone
 from support.pools import Pool
 
 
@@ -31,7 +35,8 @@ def running_job(pool, **fields):
 
 
 def fill_the_cluster(tpool, cluster):
-    blocker = tpool.spawn("srun", f"--nodes={len(NODES)}", "--exclusive", "cat", stdin=-1)
+    blocker = tpool.spawn("srun", f"--nodes={len(NODES)}", "--exclusive", "cat",
+                          stdin=subprocess.PIPE)
     wait_until(lambda: list(cluster.allocations().values()) == ["RUNNING"], "the cluster to fill")
     return blocker
 
@@ -86,6 +91,25 @@ def test_the_gpus_that_slurm_grants_win(tpool):
     gpus, allocations = zip(*(tpool.wait(job)["stdout"].split() for job in jobs))
     assert sorted(gpus) == ["0", "1"]
     assert set(allocations) == {worker["allocation"] for worker in pool["worker_list"]}
+
+
+def test_a_warm_pool(tpool):
+    Pool(tpool, size=1, launcher="srun", warm="python3 -m tpool.warm json")
+    text = "import os; print(os.environ['SLURMD_NODENAME'])"
+    for result in [tpool.wait(tpool.submit("-p", "p", "python3", "-c", text)) for _ in range(2)]:
+        assert (result["warm"], result["stdout"]) == (True, result["node"] + "\n")
+
+
+def test_each_user_of_a_shared_daemon_has_allocations_of_their_own(cluster, instance, scratch):
+    site = Site(instance, scratch)
+    launcher = for_anyone(scratch, f"env SLURM_CONF={cluster.env['SLURM_CONF']} srun")
+    site.pool = site.make_pool(size=2, launcher=launcher)
+    for name in ("daemon", "bin", "daemon"):
+        result = account(site, name).sh("id -un")
+        assert result["stdout"] == cluster.run("squeue", "-h", "-o", "%u", "-j",
+                                               result["allocation"]) == f"{name}\n"
+    site.close()
+    cluster.wait_empty()
 
 
 def test_pending_allocations_are_shown_and_withdrawn(tpool, cluster):
