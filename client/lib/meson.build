@@ -7,6 +7,7 @@ libtpool_objects = static_library(
   'jobs.c',
   'params.c',
   'resume.c',
+  'warm.c',
   'wire.c',
   c_args: '-DBINDIR_FROM_LIBDIR="@0@"'.format(up_from['libdir'] / get_option('bindir')),
   dependencies: [client_common, proto_json],

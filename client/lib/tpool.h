@@ -169,6 +169,15 @@ struct tpool_future *tpool_take(struct tpool *tpool);
 /* As tpool_take(), but no job when none ends in time. */
 struct tpool_future *tpool_poll(struct tpool *tpool, double timeout);
 
+/* Warm programs */
+
+/* Call it in main(), after the set-up that all jobs share and before any thread starts. Unless a
+ * pool started this process as its warm program, it returns false at once. Otherwise it returns
+ * true in a new fork for each job that runs this program, with the job's arguments, environment,
+ * folder and streams. The first process stays in the call, and exits there when its worker has
+ * gone. */
+bool tpool_warm(int *argc, char ***argv);
+
 #ifdef __cplusplus
 }
 #endif

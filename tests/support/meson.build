@@ -2,3 +2,4 @@
 testjob = executable('testjob', 'testjob.c', override_options: ['b_sanitize=none'])
 
 libdriver = executable('libdriver', 'libdriver.c', dependencies: [libtpool_shared, jansson])
+warmjob = executable('warmjob', 'warmjob.c', dependencies: libtpool_shared)

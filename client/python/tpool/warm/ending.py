@@ -1,10 +1,10 @@
 """Ends a job. Taking the interpreter apart costs a fork more than all else, since it writes to
 every shared page; so that is done only where it could show."""
 
-import _io
 import _weakref
 import atexit
 import gc
+import io
 import os
 import sys
 from types import BuiltinFunctionType, GeneratorType
@@ -15,15 +15,14 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, NoReturn
 
-PLAIN_FILES = (_io.FileIO, _io.BufferedReader, _io.BufferedWriter, _io.BufferedRandom,
-               _io.TextIOWrapper)
+PLAIN_FILES = (io.FileIO, io.BufferedReader, io.BufferedWriter, io.BufferedRandom, io.TextIOWrapper)
 # Their callbacks only drop an entry from a table.
 TIDY_MODULES = ("_weakrefset", "weakref", "logging", "importlib._bootstrap", "_frozen_importlib")
 
 
 def acts_at_its_end(thing: "Any") -> bool:
     kind = type(thing)
-    if kind in (_io.StringIO, _io.BytesIO):
+    if kind in (io.StringIO, io.BytesIO):
         return False
     if kind in PLAIN_FILES:
         try:
@@ -33,7 +32,7 @@ def acts_at_its_end(thing: "Any") -> bool:
     if kind is GeneratorType:
         return thing.gi_frame is not None
     if issubclass(kind, _weakref.ref):
-        callback = _weakref.ref.__callback__.__get__(thing)
+        callback = vars(_weakref.ref)["__callback__"].__get__(thing)
         return not (callback is None or type(callback) is BuiltinFunctionType
                     or getattr(callback, "__module__", None) in TIDY_MODULES)
     return True

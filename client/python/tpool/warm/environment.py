@@ -17,7 +17,7 @@ def return_library() -> None:
     os.environ["PYTHONPATH"] = ":".join(path)
     if not path:
         del os.environ["PYTHONPATH"]
-    if library in sys.path and library not in map(os.path.abspath, path):
+    if library in sys.path and library not in [os.path.abspath(entry) for entry in path]:
         sys.path.remove(library)
 
 

@@ -58,7 +58,8 @@ def run(command: Command) -> BaseException | None:
     """Returns what the program raised."""
     try:
         if command.code:
-            native.leave_recursive_call() if sys.version_info < (3, 12) else None
+            if sys.version_info < (3, 12):
+                native.leave_recursive_call()
             exec(command.code, vars(sys.modules["__main__"]))
         else:
             vars(runpy)["_run_module_as_main"](command.module)
