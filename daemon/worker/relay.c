@@ -129,7 +129,7 @@ void relay_idle(struct worker *worker)
     struct relay *relay = worker->relay;
     int64_t last = relay->ends == NEVER ? NEVER : relay->ends - ALLOCATION_MARGIN + SECOND;
     if (!launcher_is_silent(&relay->launcher))
- relay_wait(worker, last);
+        relay_wait(worker, last);
     if (launcher_is_silent(&relay->launcher) || clock_steady() >= last)
         worker->leaving = true;
 }

@@ -158,10 +158,12 @@ def test_a_journal_that_a_power_cut_wiped_is_removed(tpool):
 
 
 @pytest.mark.parametrize("ending", ["room", "cancel"])
-def test_a_job_waits_for_room_for_its_output(instance, ending):
+@pytest.mark.parametrize("launcher", ["", "env"])
+def test_a_job_waits_for_room_for_its_output(instance, ending, launcher):
     output = instance.dir / "output"
     output.mkdir(parents=True)
     instance.start(under=with_mount("-t", "tmpfs", "-o", "size=74m", "tmpfs", output))
+    instance.call("pool.set", name="default", size=2, launcher=launcher)
     filler = Path(f"/proc/{instance.pid()}/root{output}/filler")
     filler.write_bytes(bytes(9 * MIB))
     job = instance.enqueue(job_command("fill-out", 6 * MIB))
@@ -176,7 +178,9 @@ def test_a_job_waits_for_room_for_its_output(instance, ending):
         assert 0 < kept < 6 * MIB and instance.ctl("log", job).stdout == pattern(kept)
 
 
-def test_output_that_cannot_be_stored_fails_the_job(tpool):
+@pytest.mark.parametrize("launcher", ["", "env"])
+def test_output_that_cannot_be_stored_fails_the_job(tpool, launcher):
+    tpool.call("pool.set", name="default", launcher=launcher)
     (tpool.dir / "output/0").touch()
     result = tpool.wait(tpool.enqueue(job_command("fill-out", 40000)))
     assert result["state"] == "failed" and "cannot store its output" in result["reason"]
