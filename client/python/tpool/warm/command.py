@@ -1,5 +1,6 @@
 """Reads a job's command as the interpreter would, and refuses what a fork cannot do the same."""
 
+import _ast
 import os
 import sys
 import warnings
@@ -7,6 +8,7 @@ from types import CodeType
 
 from .environment import Environment
 from .handshake import Cold
+from .reading import objection
 
 # Those before "-m tpool.warm", which hold for every fork.
 OPTIONS = sys.orig_argv[1:len(sys.orig_argv) - len(sys.argv)]
@@ -53,8 +55,22 @@ class Interpreter:
 class Compiler:
     """Keeps the latest code. The interpreter itself is left to word errors and warnings."""
 
-    def __init__(self) -> None:
+    def __init__(self, loaded: list[str]) -> None:
+        self._loaded = loaded
+        self._vetted: bytes | str = ""
         self._latest: tuple[bytes | str, str, CodeType] | None = None
+
+    def vet(self, source: bytes | str, name: str) -> None:
+        if source == self._vetted:
+            return
+        try:
+            with warnings.catch_warnings(record=True):
+                tree = compile(source, name, "exec", _ast.PyCF_ONLY_AST, dont_inherit=True)
+        except (SyntaxError, ValueError, RecursionError, MemoryError):
+            return
+        if reason := objection(tree, self._loaded):
+            raise Cold(reason)
+        self._vetted = source
 
     def compile(self, source: bytes | str, name: str) -> CodeType:
         if self._latest and self._latest[:2] == (source, name):
@@ -68,6 +84,7 @@ class Compiler:
             raise Cold(f"{name} does not compile as Python in UTF-8") from None
         if warned:
             raise Cold(f"{name} compiles with a warning")
+        self.vet(source, name)
         self._latest = source, name, code
         return code
 
@@ -90,7 +107,7 @@ class Command:
             if rest[0] == "-c":
                 self._read_text(rest[1], compiler)
             else:
-                self._read_module(rest[1])
+                self._read_module(rest[1], compiler)
         elif rest[0].startswith("-"):
             raise Cold(f"the warm program was not started with the option {rest[0]}")
         else:
@@ -103,12 +120,16 @@ class Command:
         self.code = compiler.compile(text, "<string>")
         self.path_entry = ""
 
-    def _read_module(self, name: str) -> None:
+    def _read_module(self, name: str, compiler: Compiler) -> None:
         loaded = sys.modules.get(name)
         if loaded and ("." in name and not hasattr(loaded, "__path__")):
             raise Cold(f"the module {name} is loaded already")
         self.module = name
         self.path_entry = os.getcwd()
+        stem = name.replace(".", "/")
+        for path in filter(os.path.isfile, [f"{stem}/__main__.py", f"{stem}.py"]):
+            with open(path, "rb") as file:
+                compiler.vet(file.read(), path)
 
     def _read_script(self, path: str, compiler: Compiler) -> None:
         self.file = os.path.join(os.getcwd(), path)

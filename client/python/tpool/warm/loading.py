@@ -122,6 +122,8 @@ class Load:
         if logging := sys.modules.get("logging"):
             started = vars(logging)["_startTime"]
             vars(logging)["_startTime"] = time.time_ns() if type(started) is int else time.time()
+        if threading := sys.modules.get("threading"):
+            threading.main_thread()._set_native_id()
         if "__mp_main__" in sys.modules:
             sys.modules["__mp_main__"] = sys.modules["__main__"]
 

@@ -45,7 +45,7 @@ class Server:
         self.channel = Channel()
         self.environment = Environment()
         self.interpreter = Interpreter(self.environment)
-        self.compiler = Compiler()
+        self.compiler = Compiler(names)
         # A job that imports tpool finds what a cold one would.
         self._own = [sys.modules.pop(name) for name in list(sys.modules)
                      if name.partition(".")[0] == "tpool"] + [sys.modules["__main__"]]
