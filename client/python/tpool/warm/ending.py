@@ -54,7 +54,7 @@ def count_descriptors() -> int:
 class Ending:
     """To be made when the modules are loaded. `own` is how many descriptors a job will close."""
 
-    def __init__(self, own: int) -> None:
+    def __init__(self, own: int, foreign_code: bool) -> None:
         self._streams = sys.stdout, sys.stderr
         layers = [layer for stream in self._streams
                   for layer in (stream, stream.buffer, getattr(stream.buffer, "raw", None))]
@@ -62,6 +62,7 @@ class Ending:
             type(thing).__name__ != "socket" and not any(thing is layer for layer in layers)
             for thing in finalizable()) or sys.flags.dev_mode or sys.flags.verbose
         self._descriptors = count_descriptors() - own
+        self._libraries = None if foreign_code else native.count_libraries()
 
     def _is_plain(self) -> bool:
         """Flushes the standard streams on its way."""
@@ -80,6 +81,10 @@ class Ending:
             getattr(threading, "_shutdown", int)()
         atexit._run_exitfuncs()
         if code is not None and self._is_plain():
+            # The exit handlers of the standard library's C code only free memory.
+            if self._libraries == native.count_libraries():
+                native.flush_streams(None)
+                native.leave_now(code)
             native.leave(code)
         gc.unfreeze()
         if code is None:

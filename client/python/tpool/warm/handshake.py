@@ -36,12 +36,14 @@ class Offer:
 
     def become_job(self) -> None:
         """Returns when the worker lets this process run."""
-        os.setsid()
-        os.write(self.gate, b"%d" % os.getpid())
+        try:
+            os.write(self.gate, b"%d" % os.getpid())
+            if not os.read(self.gate, 16):
+                os._exit(126)
+        except OSError:
+            os._exit(126)
         for number, stream in enumerate(self.streams):
             os.dup2(stream, number)
-        if not os.read(self.gate, 16):
-            os._exit(126)
         self.close()
 
 

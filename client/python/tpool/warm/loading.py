@@ -43,8 +43,10 @@ class Load:
         self._watching = True
         self._seeded: set[int] = set()
         self._entropy: set[int] = set()
+        self.foreign_code = any(name.partition(".")[0] not in sys.stdlib_module_names
+                                for name in names)
         # The hook cannot be removed, so it is left out where no file of the user's is in play.
-        if any(name.partition(".")[0] not in sys.stdlib_module_names for name in names):
+        if self.foreign_code:
             sys.addaudithook(self._audit)
         self._import(names)
         self._watching = False

@@ -6,6 +6,7 @@ libc = ctypes.PyDLL(None)
 
 # Looked up once, and not in each job.
 fork, leave, leave_now = libc.fork, libc.exit, libc._exit
+flush_streams = libc.fflush
 before_fork = libc.PyOS_BeforeFork
 after_fork_in_parent = libc.PyOS_AfterFork_Parent
 after_fork_in_child = libc.PyOS_AfterFork_Child
@@ -15,3 +16,19 @@ leave_recursive_call = libc.Py_LeaveRecursiveCall
 def file_system_type(path: bytes) -> int:
     facts = (ctypes.c_ulong * 64)()
     return int(facts[0]) if libc.statfs(path, facts) == 0 else 0
+
+
+class LibraryInfo(ctypes.Structure):
+    """The start of struct dl_phdr_info."""
+
+    _fields_ = [("skipped", ctypes.c_void_p * 4), ("loads", ctypes.c_ulonglong)]
+
+
+_loads = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.POINTER(LibraryInfo))(
+    lambda info: info.contents.loads)
+_iterate = libc.dl_iterate_phdr
+
+
+def count_libraries() -> int:
+    """How many shared libraries have ever been loaded."""
+    return int(_iterate(_loads, None))

@@ -4,10 +4,11 @@ import gc
 import os
 import sys
 
-from . import job, native
+from . import job
 from .command import Command, Compiler, Interpreter
 from .ending import Ending
 from .environment import Environment
+from .forking import make_forker
 from .handshake import Channel, Cold, Offer, Stale
 from .loading import Load
 from .watch import Files, SearchPath, ancestors
@@ -19,25 +20,10 @@ tpool.warm is started by a pool, which then forks its Python jobs from it:
 
 def version_files(home: str) -> set[str]:
     """Those by which a shim of pyenv picks its interpreter."""
-    if "PYENV_ROOT" not in os.environ:
+    if not {"PYENV_ROOT", "PYENV_DIR"} <= os.environ.keys():
         return set()
     return {os.path.join(os.environ["PYENV_ROOT"], "version"),
             *(os.path.join(folder, ".python-version") for folder in [home, *ancestors(home)])}
-
-
-def fork_twice() -> bool:
-    """True in the grandchild, whose parent exits. Python's fork handlers run once for both."""
-    native.before_fork()
-    child = native.fork()
-    if child == 0:
-        if native.fork() != 0:
-            native.leave_now(0)
-        native.after_fork_in_child()
-        return True
-    native.after_fork_in_parent()
-    if child > 0:
-        os.waitpid(child, 0)
-    return False
 
 
 class Server:
@@ -56,7 +42,8 @@ class Server:
         self.search_path = SearchPath(self.load.home)
         self.files = Files(self.load.files | version_files(self.load.home), self.load.began)
         gc.collect()
-        self.ending = Ending(own=1 + self.files.descriptors)
+        self.ending = Ending(own=1 + self.files.descriptors, foreign_code=self.load.foreign_code)
+        self.forker = make_forker()
 
     def accept(self, offer: Offer) -> Command:
         os.chdir(offer.directory)
@@ -86,7 +73,7 @@ class Server:
         self.environment.adopt(offer.variables)
         # A job's collector then leaves the shared pages alone.
         gc.freeze()
-        if fork_twice():
+        if self.forker.fork():
             return command
         self.channel.say("forked")
         return None
