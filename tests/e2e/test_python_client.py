@@ -93,3 +93,18 @@ def test_a_future_outlives_the_daemon(tpool, client, number):
         tpool.start()
     gate.release()
     assert future.result(PATIENCE).stdout.strip() == b"done" and len(gate.pids()) == 1
+
+
+def test_a_block_waits_for_what_callbacks_submit(tpool, client):
+    gate, chained = tpool.gate(), []
+
+    def chain(_):
+        if len(chained) < 3:
+            chained.append(client.submit(["sleep", "0.05"]))
+            chained[-1].add_done_callback(chain)
+
+    with client:
+        client.submit(gate.command()).add_done_callback(chain)
+        gate.wait_arrived()
+        gate.release()
+    assert [future.result(0).state for future in chained] == ["succeeded"] * 3

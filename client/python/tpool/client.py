@@ -1,6 +1,5 @@
 """Jobs as futures of concurrent.futures."""
 
-import concurrent.futures
 import os
 import queue
 import threading
@@ -87,7 +86,7 @@ class Client:
 
     def __init__(self, directory: str | os.PathLike[str] | None = None) -> None:
         self._connection = Connection(Address(directory))
-        self._lock = threading.Lock()
+        self._lock = threading.Condition()
         self._unresolved: set[JobFuture] = set()
         self._answers: queue.SimpleQueue[tuple[JobFuture, Future[Json]]] = queue.SimpleQueue()
 
@@ -121,6 +120,7 @@ class Client:
             with self._lock:
                 self._unresolved.remove(future)
                 if not self._unresolved:
+                    self._lock.notify_all()
                     return
 
     def close(self) -> None:
@@ -131,11 +131,10 @@ class Client:
         return self
 
     def __exit__(self, failure: type[BaseException] | None, *_: object) -> None:
-        """Waits for the jobs, unless an exception is on its way."""
+        """Waits for the jobs and their callbacks, unless an exception is on its way."""
         try:
             if not failure:
                 with self._lock:
-                    unresolved = list(self._unresolved)
-                concurrent.futures.wait(unresolved)
+                    self._lock.wait_for(lambda: not self._unresolved)
         finally:
             self.close()
