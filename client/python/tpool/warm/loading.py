@@ -7,11 +7,14 @@ import stat
 import sys
 import time
 
+from . import numpy_random
 from .handshake import CHANNEL
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, Callable
+
+PER_JOB = ("TPOOL_JOB_ID", "TPOOL_ATTEMPT", "TPOOL_SLOT")
 
 
 def open_descriptors() -> set[int]:
@@ -27,10 +30,14 @@ def is_shareable(descriptor: int) -> bool:
     return stat.S_ISCHR(mode) or flags & (os.O_APPEND | os.O_ACCMODE) == os.O_APPEND | os.O_WRONLY
 
 
-def mapped_files() -> set[str]:
+def mappings() -> list[list[bytes]]:
     with open("/proc/self/maps", "rb") as file:
-        rows = [line.rstrip(b"\n").split(None, 5) for line in file]
-    return {os.fsdecode(row[5]) for row in rows if b"x" in row[1] and row[-1].startswith(b"/")}
+        return [line.rstrip(b"\n").split(None, 5) for line in file]
+
+
+def mapped_files() -> set[str]:
+    return {os.fsdecode(row[5]) for row in mappings()
+            if b"x" in row[1] and row[-1].startswith(b"/")}
 
 
 class Load:
@@ -45,6 +52,8 @@ class Load:
         self._entropy: set[int] = set()
         self.foreign_code = any(name.partition(".")[0] not in sys.stdlib_module_names
                                 for name in names)
+        self._temporary: list[str] = []
+        self._missed: list[str] = []
         # The hook cannot be removed, so it is left out where no file of the user's is in play.
         if self.foreign_code:
             sys.addaudithook(self._audit)
@@ -59,6 +68,8 @@ class Load:
         self._reseeders = list(filter(None, map(self._reseeder, gc.get_objects())))
 
     def _audit(self, event: str, arguments: "tuple[Any, ...]") -> None:
+        if self._watching and event in ("tempfile.mkdtemp", "tempfile.mkstemp"):
+            self._temporary.append(arguments[0])
         if not self._watching or event != "open" or isinstance(arguments[0], int):
             return
         path = os.fsdecode(arguments[0])
@@ -69,6 +80,11 @@ class Load:
 
     def _import(self, names: list[str]) -> None:
         getcwd, seed, urandom = os.getcwd, random.Random.seed, os.urandom
+        look_up = type(os.environ).__getitem__
+
+        def noting_look_up(environment: "Any", name: "Any") -> "Any":
+            self._missed += [name] if name in PER_JOB else []
+            return look_up(environment, name)
 
         def noting_getcwd() -> str:
             self.needs_home = True
@@ -84,6 +100,7 @@ class Load:
             return drawn
 
         spies = [(os, "getcwd", noting_getcwd), (random, "_urandom", noting_urandom),
+                 (type(os.environ), "__getitem__", noting_look_up),
                  (random.Random, "seed", noting_seed),
                  (random, "seed", noting_seed.__get__(vars(random)["_inst"]))]
         originals = [(owner, name, getattr(owner, name)) for owner, name, _ in spies]
@@ -110,11 +127,8 @@ class Load:
             # Python reseeds this one after every fork.
             state = thing.getstate()
             return (lambda: thing.setstate(state)) if seeded else None
-        numpy = sys.modules.get("numpy.random")
-        if numpy and numpy.BitGenerator in kind.__mro__:
-            entropy = getattr(thing._seed_seq, "entropy", None)
-            if isinstance(entropy, int) and entropy in self._entropy:
-                return lambda: reseed_numpy(thing)
+        if "numpy.random" in sys.modules:
+            return numpy_random.reseeder(thing, self._entropy)
         return None
 
     def refresh(self) -> None:
@@ -137,18 +151,12 @@ class Load:
             if not is_shareable(descriptor):
                 name = os.readlink(f"/proc/self/fd/{descriptor}")
                 return f"a loaded module holds {name} open, which jobs would share"
-        tempfile = sys.modules.get("tempfile")
-        if tempfile and any(type(thing) is tempfile.TemporaryDirectory
-                            for thing in gc.get_objects()):
-            return "a loaded module holds a temporary folder, which jobs would share"
+        if any(row[1].startswith(b"rw") and row[1].endswith(b"s") for row in mappings()):
+            return "a loaded module holds a lock or memory that jobs would share"
+        for path in filter(os.path.lexists, self._temporary):
+            return f"a loaded module made the temporary {path}, which jobs would share"
+        if self._missed:
+            return f"a loaded module reads {self._missed[0]} on import, before there is a job"
+        if os.getcwd() != self.home:
+            return "a loaded module changes the working folder on import"
         return None
-
-
-def reseed_numpy(generator: "Any") -> None:
-    if type(generator).__name__ != "MT19937":
-        generator.__init__()
-        return
-    # Its own seeding takes ten times as long.
-    words = sys.modules["numpy"].frombuffer(os.urandom(624 * 4), "uint32")
-    generator.state = {"bit_generator": "MT19937", "state": {"key": words.tolist(), "pos": 624}}
-    generator._seed_seq.__init__()
