@@ -152,8 +152,7 @@ static void take_a_fair_part(struct core *core, struct tenant *tenant)
     TAILQ_FOREACH(worker, &pool->idle_workers, idle_link)
         if (worker->tenant == tenant)
             return;
-    TAILQ_FOREACH_REVERSE_SAFE(worker, &pool->all_workers, worker_list, link, previous)
-    {
+    TAILQ_FOREACH_REVERSE_SAFE(worker, &pool->all_workers, worker_list, link, previous) {
         if (dispatch_may_grow(pool) || pool->workers > pool->settings.max)
             return;
         if (!must_give_way(core, worker, tenant))
@@ -177,8 +176,7 @@ static void withdraw_workers(struct core *core, struct tenant *tenant)
     const struct pool_settings *settings = &pool->settings;
     int64_t wanted = dispatch_is_open(core, pool) ? queued_by(core, tenant) : 0;
     struct worker *worker, *previous;
-    TAILQ_FOREACH_REVERSE_SAFE(worker, &pool->all_workers, worker_list, link, previous)
-    {
+    TAILQ_FOREACH_REVERSE_SAFE(worker, &pool->all_workers, worker_list, link, previous) {
         if (!tenant->pending || (tenant->pending <= wanted && pool->workers <= settings->max))
             return;
         bool stays = (worker->standby || (settings->prestart && !core->is_shared)) &&

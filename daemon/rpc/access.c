@@ -85,8 +85,7 @@ void access_trim_job(const struct call *call, uid_t owner, json_t *job)
     const char *key;
     json_t *value;
     void *next;
-    json_object_foreach_safe(job, next, key, value)
-    {
+    json_object_foreach_safe(job, next, key, value) {
         if (!shows_a_place(key))
             json_object_del(job, key);
     }

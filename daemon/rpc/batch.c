@@ -120,7 +120,8 @@ static size_t entry_bytes(const struct batch_entry *entry)
 bool batch_count_bytes(struct batch *batch, size_t bytes, struct failure *failure)
 {
     batch->bytes += bytes;
-    if (batch->usage && (batch->usage->batch_bytes += bytes) > SHARE_BATCH_BYTES)
+    if (batch->usage &&
+        atomic_fetch_add(&batch->usage->batch_bytes, bytes) + bytes > SHARE_BATCH_BYTES)
         return fail(failure, FAILURE_LIMIT, "the batches of one user may take %d MiB at most",
                     SHARE_BATCH_BYTES >> 20);
     return batch->bytes <= LIMIT_BATCH_BYTES ||

@@ -203,7 +203,7 @@ static json_t *describe_one(const struct submission *self, enum verdict verdict)
     enum job_state state = !job                                             ? entry->existing_state
                            : job->phase == PHASE_ENDING && !entry->existing ? job->outcome
                                                                             : job->state;
-    AUTO_FREE char *reason = entry->existing          ? NULL
+    AUTO_FREE char *reason = entry->existing || !job  ? NULL
                              : state == JOB_DISCARDED ? xstrdup("its pool was full")
                              : state == JOB_SKIPPED   ? core_skip_reason(job->extra->doomed_by)
                                                       : NULL;

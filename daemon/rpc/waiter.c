@@ -28,8 +28,7 @@ void rpc_tell_waiters(struct rpc *rpc, int64_t job, struct job_news news)
     struct waiter *first = id_map_get(&rpc->waiters, job), *waiter, *next;
     if (first && news.kind == NEWS_ENDED)
         id_map_set(&rpc->waiters, job, NULL);
-    DL_FOREACH_SAFE(first, waiter, next)
-    {
+    DL_FOREACH_SAFE(first, waiter, next) {
         if (news.kind == NEWS_ENDED)
             waiter->job = 0;
         waiter->tell(waiter, news);

@@ -26,8 +26,8 @@ static bool try_commit(struct db *db, struct task_list *writes, struct failure *
     SQL_RUN(db, "BEGIN");
     struct store_task *task;
     STAILQ_FOREACH(task, writes, link)
-    if (task->run && !db->failed)
-        task->run(db, task);
+        if (task->run && !db->failed)
+            task->run(db, task);
     space_allocate_pages(db);
     SQL_RUN(db, "COMMIT");
     if (db_check(db, failure)) {
@@ -44,8 +44,8 @@ static bool has_kind(const struct task_list *tasks, enum store_kind kind)
 {
     const struct store_task *task;
     STAILQ_FOREACH(task, tasks, link)
-    if (task->kind == kind)
-        return true;
+        if (task->kind == kind)
+            return true;
     return false;
 }
 
@@ -67,7 +67,7 @@ static void refuse(struct task_list *tasks, enum store_kind kind, struct task_li
     move_kind(tasks, kind, &refused);
     struct store_task *task;
     STAILQ_FOREACH(task, &refused, link)
-    task_fail(task, failure);
+        task_fail(task, failure);
     STAILQ_CONCAT(done, &refused);
 }
 

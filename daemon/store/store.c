@@ -34,8 +34,7 @@ struct store {
 static void run_reads(struct db *db, struct task_list *reads)
 {
     struct store_task *task;
-    STAILQ_FOREACH(task, reads, link)
-    {
+    STAILQ_FOREACH(task, reads, link) {
         struct failure failure;
         if (task->run)
             task->run(db, task);
