@@ -51,8 +51,11 @@ class Queue:
 
     def write_config(self, text: str) -> None:
         folder = "/etc/tpool" if self.system else f"{self.home}/.config/tpool"
-        run = self.guest.run if self.system else self.sh
-        run(f"mkdir -p {folder}; printf %s {shlex.quote(text)} >{folder}/tpoold.yaml")
+        script = f"mkdir -p {folder}; printf %s {shlex.quote(text)} >{folder}/tpoold.yaml"
+        if self.system:
+            self.guest.run(script)
+        else:
+            self.sh(script)
 
     def submit(self, *args: object) -> int:
         return int(self.ctl("submit", *args).stdout)
