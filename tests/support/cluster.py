@@ -47,7 +47,7 @@ GresTypes=gpu
 NodeName=n1 Port=6821 NodeHostname=localhost NodeAddr=127.0.0.1 CPUs={cpus} Gres=gpu:2
 NodeName=n2 Port=6822 NodeHostname=localhost NodeAddr=127.0.0.1 CPUs={cpus} Gres=gpu:2
 PartitionName=main Nodes=ALL Default=YES
-PartitionName=short Nodes=ALL DefaultTime=1 MaxTime=1
+PartitionName=short Nodes=ALL DefaultTime=1 MaxTime=60
 """
 # Slurm hands out any device file as a GPU.
 GRES = "Name=gpu File=/dev/null\nName=gpu File=/dev/zero\n"
