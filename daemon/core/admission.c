@@ -48,8 +48,8 @@ bool core_check_limits(const struct core *core, const struct pool_settings *pool
 {
     if (pool->launcher && (limits.memory || limits.cpus))
         return fail(failure, FAILURE_CONFLICT,
-                    "in a pool with a launcher, that sets the limits on memory and CPUs, as with "
-                    "'srun --mem 4G --cpus-per-task 2'");
+                    "a pool with a launcher cannot limit memory or CPUs; ask for them in the "
+                    "launcher, as in 'srun --mem 4G --cpus-per-task 2'");
     if (limits.memory && core->no_memory_limit)
         return fail(failure, FAILURE_CONFLICT, "cannot limit memory: %s", core->no_memory_limit);
     return !limits.cpus || !core->no_cpu_limit ||
