@@ -127,6 +127,14 @@ def test_a_pool_gives_its_jobs_limits_and_a_job_may_name_its_own(own):
     own.ctl("run", "-p", "small", "--cpus", "0.05", "--timeout", "2m", "-c", throttled)
 
 
+def test_a_warm_job_has_its_limit_and_the_warm_program_survives_it(own):
+    own.ctl("pool", "create", "py", "--size", 1, "--warm", "python3 -m tpool.warm")
+    for size, code in ((100 * MIB, 137), (MIB, 0)):
+        job = own.submit("-p", "py", "--memory", "32M", "python3", "-c", f"b'x' * {size}")
+        own.ctl("await", job, code=code)
+        assert own.job(job)["warm"]
+
+
 @pytest.mark.parametrize("options", [(), ("--memory", "64M")])
 def test_the_cgroup_finds_what_hid_from_a_killed_worker(own, options):
     hide = ("(env -i setsid sh -c 'echo $$ >hidden; exec sleep 600' <&- >&- 2>&- &); "
