@@ -211,6 +211,9 @@ def try_selections(method, result, **params):
         for selection in hers.wide_selections():
             answer = bob.call(method, **selection, **params)
             assert not set(id_list(answer[result])) & set(hers.jobs)
+            # He may have jobs of his own, and `last` cannot repeat one that has not finished.
+            if method == "job.retry" and answer["ids"]:
+                bob.call("job.cancel", ids=answer["ids"])
     return attempt
 
 
