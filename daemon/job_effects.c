@@ -101,11 +101,13 @@ static void copy_attempt(struct ended_attempt *attempt, int64_t number,
     }
 }
 
-/* A pool that has marked ahead goes on without this sync, so its result can wait to share one. */
+/* A result can wait to share a sync where no client waits for it, or where more are about to come.
+ */
 static void add_record_task(struct record_task *self, const struct job *job,
                             const struct worker_result *result)
 {
-    if (result && job->pool->spare_count && !result->urgent)
+    if (result && !result->urgent &&
+        (job->pool->spare_count || !rpc_is_awaited(self->daemon->rpc, job->id)))
         store_add_unhurried(self->daemon->store, &self->task);
     else
         store_add(self->daemon->store, &self->task);

@@ -69,4 +69,5 @@ struct job_event {
 void rpc_tell_waiters(struct rpc *rpc, int64_t job, struct job_news news);
 void rpc_publish_job(struct rpc *rpc, const struct job_event *job);
 void rpc_pool_changed(struct rpc *rpc, const struct pool *pool, bool removed);
+bool rpc_is_awaited(const struct rpc *rpc, int64_t job);
 bool rpc_has_subscribers(const struct rpc *rpc);

@@ -21,6 +21,14 @@ void waiter_set(struct rpc *rpc, struct waiter *waiter, int64_t job,
     struct waiter *first = id_map_get(&rpc->waiters, job);
     DL_APPEND(first, waiter);
     id_map_set(&rpc->waiters, job, first);
+    const struct job *awaited = core_job(rpc->core, job);
+    if (awaited && awaited->phase == PHASE_ENDING)
+        store_hurry(rpc->setup.store);
+}
+
+bool rpc_is_awaited(const struct rpc *rpc, int64_t job)
+{
+    return id_map_get(&rpc->waiters, job) != NULL;
 }
 
 void rpc_tell_waiters(struct rpc *rpc, int64_t job, struct job_news news)

@@ -131,9 +131,14 @@ void store_add(struct store *store, struct store_task *task)
     store->hurried |= task->kind != STORE_READ;
 }
 
+void store_hurry(struct store *store)
+{
+    store->hurried = true;
+}
+
 static void lose_patience(uv_timer_t *timer)
 {
-    ((struct store *)timer->data)->hurried = true;
+    store_hurry(timer->data);
 }
 
 void store_flush(struct store *store)

@@ -41,6 +41,8 @@ void store_stop(struct store *store);
 void store_add(struct store *store, struct store_task *task);
 /* For a write that may wait a few milliseconds for others to share its sync. */
 void store_add_unhurried(struct store *store, struct store_task *task);
+/* Ends their wait. */
+void store_hurry(struct store *store);
 /* Call before the loop sleeps. */
 void store_flush(struct store *store);
 /* Why writes are held up, or NULL. */
