@@ -76,6 +76,12 @@ in seconds. _tpool.h_ has the types, and says of each function who owns what.
 *tpool_future_free*()
 	A call that is under way goes on, and its answer is dropped.
 
+## Warm programs
+
+*tpool_warm*()
+	In a pool's warm program, returns true in a new fork for each job; the first
+	process stays in the call and exits there. Elsewhere it returns false.
+
 # EXAMPLE
 
 ```

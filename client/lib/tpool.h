@@ -4,8 +4,9 @@
  * When the daemon goes away the library reconnects and carries on: no submit is doubled, and
  * watched jobs, staged batches, tied pools and subscriptions are restored. It gives up after 60 s.
  *
- * The library never prints, exits, raises SIGPIPE or starts a thread. A handle and its futures
- * belong to one thread at a time, and not to a forked child. Times are in seconds.
+ * The library never prints, raises SIGPIPE or starts a thread, and exits only in tpool_warm(). A
+ * handle and its futures belong to one thread at a time, and not to a forked child. Times are in
+ * seconds.
  *
  * Parameters and results are jansson values, but the common things need no JSON. */
 #ifndef TPOOL_H

@@ -53,8 +53,11 @@ def test_it_exports_what_its_header_declares():
 
 def test_it_calls_nothing_that_prints_or_exits():
     banned = r"_?exit|abort|std(out|err)|puts|printf|x\w+|buffer_reserve|(strlist|id_set|field).*"
-    called = symbols("--undefined-only", "libtpool_objects.a")
-    assert "send" in called and not [name for name in called if re.fullmatch(banned, name)]
+    objects = (BUILD / "client/lib/libtpool_objects.a.p").glob("*.o")
+    called = {(path.name, name) for path in objects for name in symbols("--undefined-only", path)}
+    assert ("wire.c.o", "send") in called
+    # tpool_warm() forks, and says that it does not return in the first process.
+    assert {call for call in called if re.fullmatch(banned, call[1])} == {("warm.c.o", "_exit")}
 
 
 def test_typed_calls(tpool, lib):
