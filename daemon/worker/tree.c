@@ -53,10 +53,19 @@ static pid_t start_leader(struct spawn *spawn, struct worker *worker)
     return leader;
 }
 
+/* Not before the leader has exited, or the end of its output would be a wake-up of its own. */
+static void close_output(struct tree *tree)
+{
+    for (enum stream stream = 0; stream < STREAM_COUNT; stream++)
+        descriptor_close(&tree->output_ends[stream]);
+}
+
 void tree_start(struct tree *tree, struct worker *worker)
 {
     struct spawn *spawn = &tree->spawn;
-    int ends[] = {spawn->input, spawn->output, spawn->errors == spawn->output ? -1 : spawn->errors};
+    int input = spawn->input;
+    tree->output_ends[STREAM_STDOUT] = spawn->output;
+    tree->output_ends[STREAM_STDERR] = spawn->errors == spawn->output ? -1 : spawn->errors;
     tree->term_due = tree->kill_due = NEVER;
     tree->spared = worker->warm ? worker->warm->keeper.pid : 0;
     tree->pipes[STREAM_STDOUT] = pipe_inode(spawn->output);
@@ -72,8 +81,9 @@ void tree_start(struct tree *tree, struct worker *worker)
             .pipes = {tree->pipes[STREAM_STDOUT], tree->pipes[STREAM_STDERR]}};
         recorder_append(&worker->recorder, &spawned);
     }
-    for (size_t i = 0; i < COUNT_OF(ends); i++)
-        descriptor_close(&ends[i]);
+    descriptor_close(&input);
+    if (tree->exited)
+        close_output(tree);
 }
 
 static int64_t microseconds(struct timeval time)
@@ -92,6 +102,7 @@ static void reap(struct tree *tree)
         if (pid == tree->leader && !tree->exited) {
             tree->exited = true;
             tree->status = status;
+            close_output(tree);
         }
     }
     tree->empty = pid < 0 || (tree->group_only && tree->exited);

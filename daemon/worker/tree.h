@@ -11,8 +11,9 @@
 struct tree {
     struct spawn spawn;
     pid_t leader;
-    pid_t spared;                /* the keeper of the warm program, or 0 */
-    int64_t pipes[STREAM_COUNT]; /* inode numbers, or 0 */
+    pid_t spared;                  /* the keeper of the warm program, or 0 */
+    int64_t pipes[STREAM_COUNT];   /* inode numbers, or 0 */
+    int output_ends[STREAM_COUNT]; /* the sides that it writes to, until the leader has exited */
     bool group_only; /* others live below the worker too, so only the leader's group is ours */
 
     bool exited; /* the leader has, with `status` */
@@ -26,8 +27,8 @@ struct tree {
     char *survivors; /* a note on those that SIGKILL does not end, or NULL */
 };
 
-/* Runs `tree->spawn`, journals it where there is a journal, and closes the child's descriptors. If
- * the spawn has failed already, or fails now, the tree reads as exited. */
+/* Runs `tree->spawn`, journals it where there is a journal, and takes the child's descriptors over.
+ * If the spawn has failed already, or fails now, the tree reads as exited. */
 void tree_start(struct tree *tree, struct worker *worker);
 /* Reaps, and takes the next step in stopping. Returns when it must be called again. */
 int64_t tree_advance(struct tree *tree, struct worker *worker);
