@@ -16,18 +16,26 @@ OPTIONS = OPTIONS[:-1] if OPTIONS[-1:] == ["-m"] else OPTIONS
 SAFE_PATH = bool(getattr(sys.flags, "safe_path", False) or sys.flags.isolated)
 
 
+def candidates(name: str, search: list[str]) -> list[str]:
+    return [name] if "/" in name else [f"{folder or '.'}/{name}" for folder in search]
+
+
 def find_program(name: str, search: list[str]) -> str | None:
-    for path in [name] if "/" in name else [f"{folder or '.'}/{name}" for folder in search]:
+    for path in candidates(name, search):
         if os.access(path, os.X_OK) and not os.path.isdir(path):
             return os.path.abspath(path)
     return None
 
 
-def venv_of(program: str) -> str | None:
+def venv_files(program: str) -> list[str]:
     folder = os.path.dirname(program)
-    for root in (folder, os.path.dirname(folder)):
-        if os.access(f"{root}/pyvenv.cfg", os.F_OK):
-            return root
+    return [f"{root}/pyvenv.cfg" for root in (folder, os.path.dirname(folder))]
+
+
+def venv_of(program: str) -> str | None:
+    for path in venv_files(program):
+        if os.access(path, os.F_OK):
+            return path
     return None
 
 
@@ -50,6 +58,13 @@ class Interpreter:
                 program != sys.executable and venv_of(program) != self._venv):
             raise Cold(f"{program or name} is not the warm interpreter, {sys.executable}")
         return program
+
+    def grounds(self, name: str, program: str) -> list[str]:
+        """The paths that `recognise` has looked at to find `program`."""
+        paths = candidates(name, self._search)
+        if program != sys.executable:
+            return paths + venv_files(program)
+        return paths[:paths.index(program) + 1] if program in paths else paths
 
 
 class Compiler:

@@ -37,6 +37,8 @@ class Environment:
                          if variable.startswith(b"LC_CTYPE=")}
         self._first -= self._coerced
         self._kept = {b"LC_CTYPE"} if self._coerced else set()
+        # Behind os.environ, whose own methods would cost each job a dozen page faults.
+        self._table: dict[bytes, bytes] = vars(os.environb)["_data"]
         self.altered: list[str] | None = None
 
     def compare(self, variables: list[bytes]) -> list[str]:
@@ -55,8 +57,9 @@ class Environment:
                 name, _, value = variable.partition(b"=")
                 given[name] = value
         for name in BOOKKEEPING:
-            if name not in given:
-                os.environb.pop(name, None)
+            if name not in given and name in self._table:
+                del os.environb[name]
         for name, value in given.items():
-            if name and name not in self._kept and os.environb.get(name) != value:
-                os.environb[name] = value
+            if name and name not in self._kept and self._table.get(name) != value:
+                os.putenv(name, value)
+                self._table[name] = value

@@ -3,9 +3,11 @@
 import _socket
 import os
 import struct
+import sys
 
 CHANNEL = 3
 DESCRIPTORS = struct.Struct("5i")
+FILE_NAME_CODEC = sys.getfilesystemencoding(), sys.getfilesystemencodeerrors()
 
 
 class Cold(Exception):
@@ -27,7 +29,7 @@ class Offer:
         words = os.pread(request, os.fstat(request).st_size, 0).split(b"\0")[:-1]
         self.directory, self.stdin_path = words[:2]
         end = 3 + int(words[2])
-        self.argv = [os.fsdecode(word) for word in words[3:end]]
+        self.argv = b"\0".join(words[3:end]).decode(*FILE_NAME_CODEC).split("\0")
         self.variables = words[end:]
 
     def close(self) -> None:
@@ -52,8 +54,8 @@ class Channel:
         self._socket = _socket.socket(fileno=CHANNEL)
         os.set_inheritable(CHANNEL, False)
 
-    def say(self, text: str) -> None:
-        self._socket.send(os.fsencode(text))
+    def say(self, text: bytes) -> None:
+        self._socket.send(text)
 
     def receive(self) -> Offer | None:
         """None when the worker has gone."""

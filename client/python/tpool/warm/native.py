@@ -1,6 +1,7 @@
 """The C library and the interpreter's C interface. Calls keep the interpreter's lock."""
 
 import ctypes
+import os
 
 libc = ctypes.PyDLL(None)
 
@@ -11,6 +12,16 @@ before_fork = libc.PyOS_BeforeFork
 after_fork_in_parent = libc.PyOS_AfterFork_Parent
 after_fork_in_child = libc.PyOS_AfterFork_Child
 leave_recursive_call = libc.Py_LeaveRecursiveCall
+
+
+def bind_symbols() -> None:
+    """Calls what only jobs call, or else each would have the dynamic linker search for it."""
+    os.getsid(0)
+    os.dup2(0, 0)
+    # As PyOS_AfterFork_Child does. It is room for a Py_tss_t.
+    key = (ctypes.c_long * 4)()
+    libc.PyThread_tss_create(key)
+    libc.PyThread_tss_delete(key)
 
 
 def file_system_type(path: bytes) -> int:

@@ -4,13 +4,14 @@ import gc
 import os
 import sys
 
-from . import job
+from . import heap, job, native
 from .command import Command, Compiler, Interpreter
 from .ending import Ending
 from .environment import Environment
 from .forking import make_forker
 from .handshake import Channel, Cold, Offer, Stale
 from .loading import Load
+from .precedent import Precedent
 from .watch import Files, SearchPath, ancestors
 
 USAGE = """\
@@ -32,6 +33,7 @@ class Server:
         self.environment = Environment()
         self.interpreter = Interpreter(self.environment)
         self.compiler = Compiler(names)
+        self.precedent = Precedent()
         # A job that imports tpool finds what a cold one would.
         self._own = [sys.modules.pop(name) for name in list(sys.modules)
                      if name.partition(".")[0] == "tpool"] + [sys.modules["__main__"]]
@@ -44,9 +46,10 @@ class Server:
         gc.collect()
         self.ending = Ending(own=1 + self.files.descriptors, foreign_code=self.load.foreign_code)
         self.forker = make_forker()
+        native.bind_symbols()
+        self._ballast = heap.make_ballast()
 
-    def accept(self, offer: Offer) -> Command:
-        os.chdir(offer.directory)
+    def examine(self, offer: Offer) -> Command:
         executable = self.interpreter.recognise(offer.argv[0], offer.variables)
         if (self.load.needs_home or self.environment.altered) and os.getcwd() != self.load.home:
             raise Stale("what the warm program loaded depends on its folder")
@@ -54,7 +57,19 @@ class Server:
         if self.obstacle:
             raise Cold(self.obstacle)
         command = Command(offer.argv, executable, self.compiler)
-        self.search_path.check(command.first_folder())
+        first = command.first_folder()
+        self.search_path.check(first)
+        self.precedent.note(command, [*filter(None, [command.file]),
+                                      *self.interpreter.grounds(offer.argv[0], executable),
+                                      *self.search_path.grounds(first)])
+        return command
+
+    def accept(self, offer: Offer) -> Command:
+        os.chdir(offer.directory)
+        if command := self.precedent.follow(offer.argv):
+            self.files.check()
+        else:
+            command = self.examine(offer)
         # Last, since opening a FIFO is not to be undone.
         if offer.stdin_path:
             offer.streams[0] = os.open(offer.stdin_path, os.O_RDONLY | os.O_NOCTTY)
@@ -65,22 +80,22 @@ class Server:
         try:
             command = self.accept(offer)
         except Cold as refusal:
-            self.channel.say(f"{refusal.answer} {refusal}")
+            self.channel.say(os.fsencode(f"{refusal.answer} {refusal}"))
             return None
         except OSError as error:
-            self.channel.say(f"cold {error}")
+            self.channel.say(os.fsencode(f"cold {error}"))
             return None
         self.environment.adopt(offer.variables)
         # A job's collector then leaves the shared pages alone.
         gc.freeze()
         if self.forker.fork():
             return command
-        self.channel.say("forked")
+        self.channel.say(b"forked")
         return None
 
     def serve(self) -> Command:
         """Returns in each job's process."""
-        self.channel.say("ready 1")
+        self.channel.say(b"ready 1")
         null = os.fstat(0)
         while offer := self.channel.receive():
             if command := self.answer(offer):

@@ -15,8 +15,10 @@ CHANGED, MOVED = 0x2 | 0x4 | 0x400, 0x800
 # Where inotify sees every change: ext4, XFS, Btrfs, tmpfs, overlayfs, F2FS, ZFS and SquashFS.
 LOCAL_FILE_SYSTEMS = {0xEF53, 0x58465342, 0x9123683E, 0x01021994, 0x794C7630, 0xF2F52010,
                       0x2FC12FC1, 0x73717368}
-# A folder that changed this lately may change again and keep its times.
+# What changed this lately may change again and keep its times.
 SETTLED_NANOSECONDS = 2 * 10**9
+# The same where the times are from this kernel's clock, which ticks every 10 ms or sooner.
+SETTLED_LOCAL_NANOSECONDS = 30 * 10**6
 IMPORTABLE = (*all_suffixes(), ".pth", ".egg-link")
 
 Signature = tuple[int, int, int, int] | None
@@ -28,6 +30,19 @@ def signature(path: str) -> Signature:
     except OSError:
         return None
     return status.st_ctime_ns, status.st_ino, status.st_dev, status.st_size
+
+
+def is_local(path: str) -> bool:
+    return native.file_system_type(os.fsencode(path)) in LOCAL_FILE_SYSTEMS
+
+
+def is_settled(path: str, seen: Signature) -> bool:
+    """Whether the next change is sure to give it another signature."""
+    if not seen:
+        return True
+    age = time.time_ns() - seen[0]
+    return age > SETTLED_NANOSECONDS or (
+        age > SETTLED_LOCAL_NANOSECONDS and seen[0] % 10**9 != 0 and is_local(path))
 
 
 def ancestors(path: str) -> list[str]:
@@ -58,8 +73,7 @@ class Files:
         if folder not in self._folders:
             parent = os.path.dirname(folder)
             self._folders[folder] = (
-                not os.path.islink(folder) and self._add(folder, MOVED)
-                and native.file_system_type(os.fsencode(folder)) in LOCAL_FILE_SYSTEMS
+                not os.path.islink(folder) and self._add(folder, MOVED) and is_local(folder)
                 and (parent == folder or self._watch_folder(parent)))
         return self._folders[folder]
 
@@ -90,8 +104,7 @@ class Folder:
     def names(self) -> frozenset[str]:
         seen = signature(self.path)
         if seen != self._seen:
-            settled = not seen or time.time_ns() - seen[0] > SETTLED_NANOSECONDS
-            self._seen = seen if settled else ()
+            self._seen = seen if is_settled(self.path, seen) else ()
             self._names = self._list()
         return self._names
 
@@ -123,6 +136,15 @@ class SearchPath:
                 place = next(iter(spec.submodule_search_locations or [spec.origin or ""]))
                 if os.path.dirname(place) == home and home not in sys.path:
                     self._local.append(name)
+
+    def grounds(self, first: str | None) -> list[str]:
+        """The paths that `check` has looked at."""
+        paths = [folder.path for folder, _ in self._folders]
+        if first is None:
+            return paths
+        namesakes = sorted(self._origins.keys() & self._first.names())
+        return [*paths, first, *(f"{first}/{name}{end}" for name in namesakes
+                                 for end in ("", ".py", "/__init__.py"))]
 
     def check(self, first: str | None) -> None:
         """`first` is the folder that the job's own search path starts with."""
