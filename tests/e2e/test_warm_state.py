@@ -42,3 +42,19 @@ def test_numpy_draws_differ_unless_seeded(tpool, setup, draw, differs):
     first, second = run_twice(tpool, f"import numpy.random as r\n{setup}", draw)
     assert first["warm"] and second["warm"]
     assert (first["stdout"] != second["stdout"]) == differs
+
+
+@pytest.mark.parametrize("change, reason", [
+    ("insert(0, '/first')", None),
+    ("insert(1, '/second')", None),
+    ("insert(0, os.path.dirname(__file__))", None),
+    ("insert(0, os.path.dirname(__file__) + '/vendor')", "helper is in both"),
+    ("insert(0, sys.path[0] + '/vendor')", "sys.path"),
+    ("pop(0)", "sys.path"),
+])
+def test_what_a_module_does_to_the_search_path_stays(tpool, change, reason):
+    tpool.sh("mkdir vendor && touch helper.py vendor/helper.py")
+    for job in run_twice(tpool, f"import os, sys\nsys.path.{change}", "sys.path"):
+        cold = tpool.wait(tpool.enqueue(job["argv"], cwd=str(tpool.work), env=tpool.env))
+        assert job["stdout"] == cold["stdout"]
+        assert reason in job["cold_reason"] if reason else job["warm"]

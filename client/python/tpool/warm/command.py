@@ -1,10 +1,12 @@
 """Reads a job's command as the interpreter would, and refuses what a fork cannot do the same."""
 
 import _ast
+import builtins
 import os
 import sys
 import warnings
-from types import CodeType
+from importlib.machinery import BuiltinImporter, SourceFileLoader
+from types import CodeType, ModuleType
 
 from .environment import Environment
 from .handshake import Cold
@@ -104,6 +106,15 @@ class Compiler:
         return code
 
 
+def make_main(file: str | None) -> ModuleType:
+    main = ModuleType("__main__")
+    vars(main).update(__loader__=BuiltinImporter, __annotations__={}, __builtins__=builtins)
+    if file:
+        vars(main).update(__file__=file, __cached__=None,
+                          __loader__=SourceFileLoader("__main__", file))
+    return main
+
+
 class Command:
     """To be made in the job's folder. It has `code`, or else a `module`."""
 
@@ -128,6 +139,7 @@ class Command:
         else:
             self.argv = rest
             self._read_script(rest[0], compiler)
+        self.main = make_main(self.file)
 
     def _read_text(self, text: str, compiler: Compiler) -> None:
         if sys.version_info >= (3, 13):

@@ -23,6 +23,8 @@ class Stale(Cold):
 
 
 class Offer:
+    has_input = False
+
     def __init__(self, descriptors: tuple[int, ...]) -> None:
         self.descriptors = descriptors
         *self.streams, self.gate, request = descriptors

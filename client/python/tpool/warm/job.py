@@ -1,27 +1,20 @@
 """Runs a command in a fork as the interpreter's own main function does."""
 
-import builtins
 import runpy
 import sys
-from importlib.machinery import BuiltinImporter, SourceFileLoader
-from types import ModuleType
 
 from . import native
 from .command import SAFE_PATH, Command
 
 
-def install(command: Command) -> None:
-    main = ModuleType("__main__")
-    vars(main).update(__loader__=BuiltinImporter, __annotations__={}, __builtins__=builtins)
-    if command.file:
-        vars(main).update(__file__=command.file, __cached__=None,
-                          __loader__=SourceFileLoader("__main__", command.file))
-    sys.modules["__main__"] = main
+def install(command: Command, place: int) -> None:
+    """`place` is where the job's own folder belongs in the search path."""
+    sys.modules["__main__"] = command.main
     sys.argv[:] = command.argv
     sys.orig_argv = command.words
     sys.executable = command.executable
     if not SAFE_PATH:
-        sys.path.insert(0, command.path_entry)
+        sys.path.insert(place, command.path_entry)
 
 
 def reopen_stdin() -> None:

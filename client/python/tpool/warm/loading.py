@@ -8,6 +8,7 @@ import sys
 import time
 
 from . import numpy_random
+from .command import SAFE_PATH
 from .handshake import CHANNEL
 
 TYPE_CHECKING = False
@@ -15,6 +16,8 @@ if TYPE_CHECKING:
     from typing import Any, Callable
 
 PER_JOB = ("TPOOL_JOB_ID", "TPOOL_ATTEMPT", "TPOOL_SLOT")
+# Keeps the place of a job's own folder in the search path while the modules load.
+JOB_FOLDER = "/dev/null/job"
 
 
 def open_descriptors() -> set[int]:
@@ -47,6 +50,8 @@ class Load:
         self.files: set[str] = set()
         path = os.environ.get("PYTHONPATH")
         self.needs_home = bool(path and not all(map(os.path.isabs, path.split(":"))))
+        # How many entries the modules have put before the job's folder in the search path.
+        self.place = 0
         self._watching = True
         self._seeded: set[int] = set()
         self._entropy: set[int] = set()
@@ -106,16 +111,29 @@ class Load:
         originals = [(owner, name, getattr(owner, name)) for owner, name, _ in spies]
         for spy in spies:
             setattr(*spy)
+        self._import_between_stand_ins(names)
+        for original in originals:
+            setattr(*original)
+
+    def _import_between_stand_ins(self, names: list[str]) -> None:
         # Last, so that it shadows nothing for the jobs that do not look there.
         searched = self.home in sys.path
-        sys.path += [] if searched else [self.home]
+        # A string of its own, to be told from an equal one that a module adds.
+        last = os.fsdecode(os.fsencode(self.home))
+        sys.path += [] if searched else [last]
+        sys.path[:0] = [] if SAFE_PATH else [JOB_FOLDER]
         for name in names:
             __import__(name)
         if not searched:
-            sys.path.remove(self.home)
+            sys.path[:] = [entry for entry in sys.path if entry is not last]
             sys.path_importer_cache.pop(self.home, None)
-        for original in originals:
-            setattr(*original)
+        if JOB_FOLDER in sys.path:
+            self.place = sys.path.index(JOB_FOLDER)
+            del sys.path[self.place]
+            sys.path_importer_cache.pop(JOB_FOLDER, None)
+            self._uses_job_folder = any(JOB_FOLDER in str(entry) for entry in sys.path)
+        else:
+            self._uses_job_folder = not SAFE_PATH
 
     def _reseeder(self, thing: "Any") -> "Callable[[], object] | None":
         """What makes a generator as it would be after a new import: fresh, unless it was seeded."""
@@ -157,6 +175,8 @@ class Load:
             return f"a loaded module made the temporary {path}, which jobs would share"
         if self._missed:
             return f"a loaded module reads {self._missed[0]} on import, before there is a job"
+        if self._uses_job_folder:
+            return "a loaded module removes or builds on the job's own entry in sys.path"
         if os.getcwd() != self.home:
             return "a loaded module changes the working folder on import"
         return None

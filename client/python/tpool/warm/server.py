@@ -4,7 +4,7 @@ import gc
 import os
 import sys
 
-from . import heap, job, native
+from . import job, native
 from .command import Command, Compiler, Interpreter
 from .ending import Ending
 from .environment import Environment
@@ -33,6 +33,7 @@ class Server:
         self.environment = Environment()
         self.interpreter = Interpreter(self.environment)
         self.compiler = Compiler(names)
+        self._null = os.stat(os.devnull).st_rdev
         self.precedent = Precedent()
         # A job that imports tpool finds what a cold one would.
         self._own = [sys.modules.pop(name) for name in list(sys.modules)
@@ -41,13 +42,12 @@ class Server:
         sys.stdout.flush()
         sys.stderr.flush()
         self.obstacle = self.load.obstacle()
-        self.search_path = SearchPath(self.load.home)
+        self.search_path = SearchPath(self.load.home, sys.path[:self.load.place])
         self.files = Files(self.load.files | version_files(self.load.home), self.load.began)
         gc.collect()
         self.ending = Ending(own=1 + self.files.descriptors, foreign_code=self.load.foreign_code)
         self.forker = make_forker()
         native.bind_symbols()
-        self._ballast = heap.make_ballast()
 
     def examine(self, offer: Offer) -> Command:
         executable = self.interpreter.recognise(offer.argv[0], offer.variables)
@@ -73,6 +73,7 @@ class Server:
         # Last, since opening a FIFO is not to be undone.
         if offer.stdin_path:
             offer.streams[0] = os.open(offer.stdin_path, os.O_RDONLY | os.O_NOCTTY)
+        offer.has_input = os.fstat(offer.streams[0]).st_rdev != self._null
         return command
 
     def answer(self, offer: Offer) -> Command | None:
@@ -96,13 +97,12 @@ class Server:
     def serve(self) -> Command:
         """Returns in each job's process."""
         self.channel.say(b"ready 1")
-        null = os.fstat(0)
         while offer := self.channel.receive():
             if command := self.answer(offer):
                 self.channel.close()
                 self.files.close()
                 offer.become_job()
-                if not os.path.samestat(os.fstat(0), null):
+                if offer.has_input:
                     job.reopen_stdin()
                 return command
             offer.close()
@@ -115,6 +115,6 @@ def main(names: list[str]) -> None:
     server = Server(names)
     job.discount_own_frames()
     command = server.serve()
-    job.install(command)
+    job.install(command, server.load.place)
     server.load.refresh()
     server.ending.leave(job.conclude(command, job.run(command)))

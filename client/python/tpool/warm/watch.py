@@ -120,13 +120,16 @@ class Folder:
 
 
 class SearchPath:
-    """`home` is the folder in which the warm program started, and may have found modules."""
+    """`home` is the folder in which the warm program started, and may have found modules.
+    `ahead` has the folders that those put before a job's own.
+    """
 
-    def __init__(self, home: str) -> None:
+    def __init__(self, home: str, ahead: list[str]) -> None:
         paths = {*sys.path, *filter(None, [site.USER_SITE])}
         self._folders = [(folder, folder.names()) for folder in map(Folder, paths)]
         self._first = Folder(home)
         self._home = home
+        self._ahead = [folder for folder, _ in self._folders if folder.path in ahead]
         self._origins: dict[str, str | None] = {}
         self._local: list[str] = []
         for name, module in sys.modules.items():
@@ -157,6 +160,12 @@ class SearchPath:
             return
         if first != self._first.path:
             self._first = Folder(first)
+        for folder in self._ahead:
+            # Which of the two a cold run finds depends on the order of its imports.
+            shared = folder.names() & self._first.names()
+            if shared and not os.path.samefile(folder.path, first):
+                raise Cold(f"{min(shared)} is in both {first} and {folder.path}, "
+                           "which a loaded module puts before it")
         for name in self._origins.keys() & self._first.names():
             spec = FileFinder(first, (SourceFileLoader, all_suffixes())).find_spec(name)
             if spec and spec.origin and spec.origin != self._origins[name]:
