@@ -86,6 +86,8 @@ void effect_rejected(void *daemon, const struct pool *pool, const struct new_job
 extern const struct worker_events daemon_worker_events;
 void *effect_spawn(void *context, struct worker *worker, struct failure *failure);
 void effect_start(void *daemon, const struct job *job);
+bool effect_offer(void *daemon, const struct worker *worker, const struct job *job);
+bool effect_recall(void *daemon, const struct worker *worker);
 void effect_cancel(void *daemon, const struct job *job);
 void effect_retire(void *daemon, struct worker *worker);
 void effect_watch_output(const struct job *job, const int64_t seen[STREAM_COUNT]);

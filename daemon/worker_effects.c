@@ -38,23 +38,39 @@ static bool becomes_owner(const struct core *core, const struct environment *env
     return core->is_shared || environment->owner != geteuid();
 }
 
-void effect_start(void *daemon, const struct job *job)
+static struct worker_order order_for(const struct daemon *daemon, const struct job *job,
+                                     int64_t slot)
 {
     const struct job_payload *payload = job->run->payload;
-    worker_link_run(link_of(job), &(struct worker_order){
-                                      .claim = {.job = job->id,
-                                                .attempt = job_attempts_ended(job) + 1,
-                                                .slot = job->run->slot,
-                                                .units = job->run->units},
-                                      .spec = &payload->spec,
-                                      .env = &payload->environment->entries,
-                                      .env_id = payload->environment->id,
-                                      .identity = becomes_owner(((struct daemon *)daemon)->core,
-                                                                payload->environment)
-                                                      ? payload->environment->identity
-                                                      : NULL,
-                                      .settings = &job->pool->settings,
-                                  });
+    const struct environment *environment = payload->environment;
+    return (struct worker_order){
+        .claim = {.job = job->id,
+                  .attempt = job_attempts_ended(job) + 1,
+                  .slot = slot,
+                  .units = job->run->units},
+        .spec = &payload->spec,
+        .env = &environment->entries,
+        .env_id = environment->id,
+        .identity = becomes_owner(daemon->core, environment) ? environment->identity : NULL,
+        .settings = &job->pool->settings,
+    };
+}
+
+void effect_start(void *daemon, const struct job *job)
+{
+    struct worker_order order = order_for(daemon, job, job->run->slot);
+    worker_link_run(link_of(job), &order);
+}
+
+bool effect_offer(void *daemon, const struct worker *worker, const struct job *job)
+{
+    struct worker_order order = order_for(daemon, job, worker->job->run->slot);
+    return worker_link_offer(link_of(worker->job), &order);
+}
+
+bool effect_recall(void *daemon, const struct worker *worker)
+{
+    return worker_link_recall(((struct worker_host *)worker->host)->link);
 }
 
 void effect_cancel(void *daemon, const struct job *job)

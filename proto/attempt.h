@@ -3,6 +3,10 @@
 
 #include "field.h"
 #include "job_state.h"
+#include "quantity.h"
+
+/* Only after an attempt that was over this soon does a worker take the job that it was offered. */
+#define BRIEF_ATTEMPT (5 * MILLISECOND)
 
 enum stream {
     STREAM_STDOUT,

@@ -120,6 +120,7 @@ static bool gets_own_worker(const struct core *core, const struct job *job)
 
 static int64_t evict(struct core *core, const struct job *newer)
 {
+    offers_recall(core, newer->pool);
     struct job *victim = queue_least_urgent(newer->pool, newer->user);
     if (!victim)
         return 0;

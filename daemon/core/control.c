@@ -4,7 +4,8 @@
 bool core_job_cancel(struct core *core, struct job *job, bool if_queued, int64_t grace,
                      const char *reason)
 {
-    bool may_have_begun = job->phase == PHASE_RUNNING || job->phase == PHASE_DOUBTED;
+    bool may_have_begun =
+        !offer_recall(core, job) || job->phase == PHASE_RUNNING || job->phase == PHASE_DOUBTED;
     if (job->phase == PHASE_ENDING || (if_queued && may_have_begun))
         return false;
     if (may_have_begun) {
@@ -22,6 +23,7 @@ bool core_job_cancel(struct core *core, struct job *job, bool if_queued, int64_t
 /* Takes it out of line so that it can be changed. */
 static bool set_aside(struct core *core, struct job *job)
 {
+    offer_recall(core, job);
     if (job->phase != PHASE_WAITING && job->phase != PHASE_QUEUED && job->phase != PHASE_ASSIGNED)
         return false;
     if (job->phase == PHASE_ASSIGNED)

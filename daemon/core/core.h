@@ -27,6 +27,11 @@ struct core_effects {
     /* Returns the worker's `host`, or NULL. */
     void *(*spawn)(void *host, struct worker *worker, struct failure *failure);
     void (*start)(void *host, const struct job *job);
+    /* Lets a busy worker start this job, in its present slot, as soon as its own ends. May decline.
+     */
+    bool (*offer)(void *host, const struct worker *worker, const struct job *job);
+    /* False where the worker has taken the offer. */
+    bool (*recall)(void *host, const struct worker *worker);
     void (*cancel)(void *host, const struct job *job);
     /* The core is done with this idle worker, and frees it. */
     void (*retire)(void *host, struct worker *worker);

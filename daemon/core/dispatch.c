@@ -135,6 +135,7 @@ static void retire_idle_workers(struct core *core, struct pool *pool)
 void dispatch_pool(struct core *core, struct pool *pool)
 {
     replace_workers(core, pool);
+    offers_review(core, pool);
     while (pool->idle && pool->workers > pool->settings.max)
         worker_retire(core, TAILQ_LAST(&pool->idle_workers, worker_list));
     if (pool->settings.launcher)
@@ -144,6 +145,7 @@ void dispatch_pool(struct core *core, struct pool *pool)
     if (dispatch_is_open(core, pool)) {
         loans_lend(core, pool);
         marks_ask_ahead(core, pool);
+        offers_make(core, pool);
     }
     retire_idle_workers(core, pool);
     if (!pool->spare_count)

@@ -117,6 +117,7 @@ char *core_job_explain(const struct core *core, const struct job *job)
     case PHASE_QUEUED:
         return explain_queued(core, job);
     case PHASE_ASSIGNED:
+    case PHASE_TAKEN:
         return xstrdup("starting");
     case PHASE_RUNNING:
         if (job->run->worker->unsettled)

@@ -92,6 +92,17 @@ void marks_ask_ahead(struct core *core, struct pool *pool);
 void marks_withdraw_spare(struct core *core, struct pool *pool, int64_t older_than);
 void marks_expire(struct core *core, struct timer *timer);
 
+/* offer.c */
+/* False where a worker has taken the job, which is then no longer queued. */
+bool offer_recall(struct core *core, struct job *job);
+void offers_recall(struct core *core, struct pool *pool);
+/* Recalls those that no longer hold. */
+void offers_review(struct core *core, struct pool *pool);
+void offers_make(struct core *core, struct pool *pool);
+/* As the worker's job ends: the one that it has taken, or NULL. */
+struct job *offer_close(struct core *core, struct worker *worker);
+void offer_begin(struct core *core, struct job *job, struct worker *worker, int64_t slot);
+
 /* worker.c */
 struct worker *worker_new(struct core *core, struct pool *pool, int64_t number, bool guest);
 /* Starts the process of a new worker, or frees it. */

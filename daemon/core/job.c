@@ -91,6 +91,7 @@ static const struct {
     [PHASE_QUEUED] = {0, JOB_QUEUED},
     [PHASE_EVICTED] = {offsetof(struct pool, aside), JOB_QUEUED},
     [PHASE_ASSIGNED] = {offsetof(struct pool, busy), JOB_QUEUED, true},
+    [PHASE_TAKEN] = {offsetof(struct pool, busy), JOB_QUEUED, true},
     [PHASE_RUNNING] = {offsetof(struct pool, busy), JOB_RUNNING, true},
     [PHASE_DOUBTED] = {offsetof(struct pool, doubted), JOB_QUEUED},
     [PHASE_ENDING] = {offsetof(struct pool, aside), -1, true},

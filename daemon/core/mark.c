@@ -86,7 +86,8 @@ void marks_withdraw_spare(struct core *core, struct pool *pool, int64_t older_th
 {
     for (struct job_run *run;
          (run = TAILQ_FIRST(&pool->spare_marks)) && run->marked_at <= older_than;)
-        mark_withdraw(core, run->job, false);
+        if (offer_recall(core, run->job))
+            mark_withdraw(core, run->job, false);
 }
 
 void marks_expire(struct core *core, struct timer *timer)

@@ -16,6 +16,7 @@ daemon_core = declare_dependency(
     'launch.c',
     'loan.c',
     'mark.c',
+    'offer.c',
     'pool.c',
     'queue.c',
     'recovery.c',

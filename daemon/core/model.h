@@ -16,6 +16,7 @@ enum job_phase {
     PHASE_QUEUED,
     PHASE_EVICTED,  /* to be discarded, once the job that displaced it is stored */
     PHASE_ASSIGNED, /* has a worker, and waits for its mark */
+    PHASE_TAKEN,    /* from an offer, by a worker whose last result is still on its way */
     PHASE_RUNNING,
     PHASE_DOUBTED, /* marked by an earlier daemon; its workers have yet to say if it began */
     PHASE_ENDING,  /* over, but no one may hear of it until that is stored */
@@ -34,13 +35,13 @@ struct job {
     uint16_t user;       /* its owner's place in the core's `users` and its pool's `shares` */
     uint8_t state : 4;   /* enum job_state, as clients see it */
     uint8_t outcome : 4; /* enum job_state, once it is ending */
-    uint8_t phase : 3;   /* enum job_phase */
+    uint8_t phase : 4;   /* enum job_phase */
     bool unstored : 1;
     bool guest : 1;   /* runs outside its pool's max and counts */
     bool starved : 1; /* was passed over for want of a resource, so it now reserves it */
 };
 
-_Static_assert(JOB_STATE_COUNT <= 16 && PHASE_ENDING < 8, "a job's bit-fields are too narrow");
+_Static_assert(JOB_STATE_COUNT <= 16 && PHASE_ENDING < 16, "a job's bit-fields are too narrow");
 
 /* Someone with unfinished jobs. A place without any may pass to another user. */
 struct user {
@@ -85,7 +86,7 @@ struct job_run {
     bool spare; /* marked ahead, while still queued */
     bool from_other_boot;
     void *payload; /* the host's, from the mark */
-    struct worker *worker;
+    struct worker *worker, *offered_to;
     int64_t slot;
     struct buffer units; /* a strlist: "gpu=0,1" for named units, "cpu#4" for a count */
     int64_t started[CLOCK_COUNT];
@@ -117,7 +118,7 @@ struct place {
 struct worker {
     TAILQ_ENTRY(worker) link, idle_link;
     struct pool *pool;
-    struct job *job;
+    struct job *job, *offer;
     void *host;
     int64_t number;
     int64_t since; /* it became idle */
@@ -214,7 +215,7 @@ struct pool {
     struct buffer slots; /* a byte each: 1 while taken */
 
     int64_t workers, idle, active, queued; /* guests are in none of these */
-    int64_t unfinished, waiting_count, spare_count, unsettled;
+    int64_t unfinished, waiting_count, spare_count, offers, unsettled;
     int64_t largest, completed, rejected, last_worker_number;
     int64_t owed_workers; /* that died, and are yet to be replaced */
     int64_t typical_run, longest_run, last_end;

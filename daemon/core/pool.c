@@ -136,6 +136,7 @@ bool core_pool_configure(struct core *core, struct pool *pool, const struct pool
         tenants_forgive(core, pool);
     tenants_change_launcher(core, pool, resolved.launcher);
     fields_fill(&pool_settings_table, &copy, given);
+    offers_recall(core, pool);
     pool_settings_free(&pool->record.given);
     pool_settings_free(&pool->settings);
     pool->record.given = copy;

@@ -167,8 +167,11 @@ bool core_attempt_ended(struct core *core, struct worker *worker, int64_t id, in
     learn_pace(core, job->pool, job->run);
     job->pool->completed += !worker->guest;
     worker->proven = true;
+    struct job *taken = offer_close(core, worker);
     worker_unbind(core, job);
-    if (retiring && !worker->unsettled) {
+    if (taken) {
+        offer_begin(core, taken, worker, job->run->slot);
+    } else if (retiring && !worker->unsettled) {
         owe_replacement(worker);
         worker_retire(core, worker);
     } else {
@@ -190,9 +193,19 @@ void core_worker_note(struct worker *worker, const char *note, bool suspended)
     run->suspended = suspended;
 }
 
+static void put_back_unbegun(struct core *core, struct job *job)
+{
+    if (job && job_is_cancelled(job)) {
+        job_finish(core, job, JOB_CANCELLED, "cancelled", NULL);
+    } else if (job) {
+        mark_withdraw(core, job, false);
+        job_line_up(core, job, true);
+    }
+}
+
 void core_worker_gone(struct core *core, struct worker *worker, const char *why)
 {
-    struct job *job = worker->job;
+    struct job *job = worker->job, *taken = offer_close(core, worker);
     /* One that dies before its first job is done may be one of an endless series. */
     if (worker->pending)
         tenant_launch_failed(core, worker, why ? why : "it left at once");
@@ -203,11 +216,7 @@ void core_worker_gone(struct core *core, struct worker *worker, const char *why)
     if (job || worker->proven || core->now[STEADY] - worker->since > SPAWN_PAUSE)
         owe_replacement(worker);
     worker_free(core, worker);
-    if (job && job_is_cancelled(job)) {
-        job_finish(core, job, JOB_CANCELLED, "cancelled", NULL);
-    } else if (job) {
-        mark_withdraw(core, job, false);
-        job_line_up(core, job, true);
-    }
+    put_back_unbegun(core, taken);
+    put_back_unbegun(core, job);
     core_settle(core);
 }

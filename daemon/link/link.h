@@ -18,6 +18,7 @@ enum {
 enum {
     LINK_JOURNAL_DESCRIPTOR = 3, /* locked; a lone hook has a pipe here, which closes at its end */
     LINK_LISTENER_DESCRIPTOR = 4,
+    LINK_OFFERS_DESCRIPTOR = 5, /* holds at most one RUN, for whichever side reads it first */
 };
 
 #define LINK_SWEEP_FLAG "--sweep"

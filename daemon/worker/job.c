@@ -225,6 +225,10 @@ void job_conclude(struct worker *worker, bool with_hook)
         run_on_end(worker, job);
     /* Leftovers must never be taken for part of a later job. */
     worker->leaving = ended.retiring = ended.retiring || worker->has_leftovers;
+    /* Before the result goes, since the daemon looks then whether the offer is still there. */
+    if (!ended.retiring && !ended.urgent &&
+        job->outcome.ended - job->outcome.started < BRIEF_ATTEMPT)
+        uplink_take_offer(worker);
     uplink_send(&worker->uplink, &ended);
     buffer_free(&ended.outcome);
     job_free(job);

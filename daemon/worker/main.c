@@ -26,7 +26,7 @@ enum {
     OWN_MAPPING_BYTES = 128 << 10,
 };
 
-static struct worker worker = {.uplink = {.listener = -1, .connection = -1}};
+static struct worker worker = {.uplink = {.listener = -1, .offers = -1, .connection = -1}};
 
 /* Returns why it leaves, where that is not in order. */
 static const char *serve(void)
@@ -45,6 +45,8 @@ static const char *serve(void)
 
 static bool work(bool sweeping, struct failure *failure)
 {
+    if (fcntl(LINK_OFFERS_DESCRIPTOR, F_SETFD, FD_CLOEXEC) == 0)
+        worker.uplink.offers = LINK_OFFERS_DESCRIPTOR;
     CLEANUP(buffer_free) struct buffer journal = {0};
     if (!recorder_open(&worker.recorder, sweeping ? LINK_FRAME_LIMIT : JOURNAL_HEADER_LIMIT,
                        &journal, failure) ||

@@ -4,6 +4,7 @@
 #include "remote.h"
 
 #include <err.h>
+#include <limits.h>
 #include <sys/param.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -52,6 +53,7 @@ static void accept_daemon(struct worker *worker)
 static void drop_daemon(struct worker *worker)
 {
     descriptor_close(&worker->uplink.connection);
+    descriptor_close(&worker->uplink.offers);
     buffer_free(&worker->uplink.received);
     job_free(worker->next);
     worker->next = NULL;
@@ -76,6 +78,23 @@ bool uplink_take_order(struct worker *worker, struct link_order *order)
         job_request(worker->job, order);
     }
     return true;
+}
+
+void uplink_take_offer(struct worker *worker)
+{
+    char frame[PIPE_BUF];
+    ssize_t size = worker->next || worker->uplink.offers < 0
+                       ? 0
+                       : read(worker->uplink.offers, frame, sizeof frame);
+    CLEANUP(link_order_free) struct link_order order = {0};
+    size_t at = 0;
+    if (size <= 0)
+        return;
+    if (link_take(&link_order_table, &(struct buffer){frame, (size_t)size}, &at, &order) ==
+        LINK_WHOLE)
+        uplink_take_order(worker, &order);
+    else
+        worker->leaving = true;
 }
 
 static bool take_orders(struct worker *worker)

@@ -8,6 +8,7 @@ struct worker;
 
 struct uplink {
     int listener;
+    int offers;     /* -1 once the daemon that started it has gone */
     int connection; /* -1 while there is no daemon */
     struct buffer received;
     struct channel *channel; /* of a remote worker, whose relay stands in for the daemon */
@@ -17,6 +18,8 @@ struct uplink {
 int uplink_descriptor(const struct uplink *uplink);
 /* Takes the orders that have come, or a daemon that is waiting to be accepted. */
 void uplink_serve(struct worker *worker);
+/* Makes the job that the daemon has offered, if there is one, the next. */
+void uplink_take_offer(struct worker *worker);
 /* False for one that is out of turn. */
 bool uplink_take_order(struct worker *worker, struct link_order *order);
 /* Does nothing while there is no daemon. */

@@ -67,7 +67,7 @@ static bool hook_start(struct hook *hook)
     int ends[2];
     if (pipe2(ends, O_CLOEXEC) != 0)
         return false;
-    int pid = launch_worker(workers, arguments, environment, ends[1], -1);
+    int pid = launch_worker(workers, arguments, environment, ends[1], -1, -1);
     close(ends[1]);
     if (pid < 0) {
         close(ends[0]);

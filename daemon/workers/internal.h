@@ -39,6 +39,10 @@ struct worker_link {
     int64_t stored; /* the highest receipt that is safe */
     int64_t urgent; /* the receipt that the worker waits for, or 0 */
     int64_t job, attempt; /* what it was last told to run or found running; else `job` is 0 */
+    int offers;           /* a pipe that both sides can read: whoever does has the order. Or -1 */
+    struct {
+        int64_t job, attempt;
+    } offered, taken; /* `taken` is the next after `job` */
     int64_t env_id;
     bool has_env;
     bool adopting;   /* found, and neither `adopted` nor `gone` has been told */
@@ -61,12 +65,14 @@ void worker_link_probe(struct worker_link *link);
 void worker_link_close(struct worker_link *link);
 void worker_link_send(struct worker_link *link, struct link_order *order);
 
-/* Both return a descriptor, or -1 with errno set. */
+/* These return a descriptor, or -1 with errno set. */
+int launch_offer_pipe(void);
 int launch_listen(const char *path);
 int launch_connect(const char *path);
-/* Starts the worker program; `listener` may be -1. Returns its pid, or -1 with errno set. */
+/* Starts the worker program; `listener` and `offers` may both be -1. Returns its pid, or -1 with
+ * errno set. */
 int launch_worker(const struct workers *workers, const char *const arguments[],
-                  char *const environment[], int journal, int listener);
+                  char *const environment[], int journal, int listener, int offers);
 /* A stream on a descriptor that it takes over. Its `data` is `owner`. */
 uv_pipe_t *launch_stream(struct workers *workers, int descriptor, void *owner, uv_read_cb on_read);
 void launch_stream_close(uv_pipe_t *pipe);

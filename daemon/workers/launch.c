@@ -35,24 +35,41 @@ int launch_connect(const char *path)
     return open_socket(path, false);
 }
 
-static bool arrange_descriptors(posix_spawn_file_actions_t *actions, int journal, int listener)
+/* Opened anew for both reading and writing, it costs one descriptor and not two. */
+int launch_offer_pipe(void)
 {
-    /* The listener goes by way of stdin, since it may sit where the journal belongs. */
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) != 0)
+        return -1;
+    AUTO_FREE char *path = xasprintf("/proc/self/fd/%d", ends[0]);
+    close(ends[1]);
+    int both = open(path, O_RDWR | O_NONBLOCK | O_CLOEXEC);
+    close(ends[0]);
+    return both;
+}
+
+static bool arrange_descriptors(posix_spawn_file_actions_t *actions, int journal, int listener,
+                                int offers)
+{
+    /* These two go by way of stdin and stdout, since they may sit where another belongs. */
     bool listens = listener >= 0;
-    return !(
-        (listens && posix_spawn_file_actions_adddup2(actions, listener, STDIN_FILENO)) ||
-        posix_spawn_file_actions_adddup2(actions, journal, LINK_JOURNAL_DESCRIPTOR) ||
-        (listens &&
-         posix_spawn_file_actions_adddup2(actions, STDIN_FILENO, LINK_LISTENER_DESCRIPTOR)) ||
-        posix_spawn_file_actions_addclosefrom_np(actions, LINK_LISTENER_DESCRIPTOR + listens) ||
-        posix_spawn_file_actions_addopen(actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0) ||
-        posix_spawn_file_actions_addopen(actions, STDOUT_FILENO, INSTANCE_LOG,
-                                         O_WRONLY | O_APPEND | O_CREAT, 0600) ||
-        posix_spawn_file_actions_adddup2(actions, STDOUT_FILENO, STDERR_FILENO));
+    return !((listens && posix_spawn_file_actions_adddup2(actions, listener, STDIN_FILENO)) ||
+             (listens && posix_spawn_file_actions_adddup2(actions, offers, STDOUT_FILENO)) ||
+             posix_spawn_file_actions_adddup2(actions, journal, LINK_JOURNAL_DESCRIPTOR) ||
+             (listens &&
+              posix_spawn_file_actions_adddup2(actions, STDIN_FILENO, LINK_LISTENER_DESCRIPTOR)) ||
+             (listens &&
+              posix_spawn_file_actions_adddup2(actions, STDOUT_FILENO, LINK_OFFERS_DESCRIPTOR)) ||
+             posix_spawn_file_actions_addclosefrom_np(
+                 actions, 1 + (listens ? LINK_OFFERS_DESCRIPTOR : LINK_JOURNAL_DESCRIPTOR)) ||
+             posix_spawn_file_actions_addopen(actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0) ||
+             posix_spawn_file_actions_addopen(actions, STDOUT_FILENO, INSTANCE_LOG,
+                                              O_WRONLY | O_APPEND | O_CREAT, 0600) ||
+             posix_spawn_file_actions_adddup2(actions, STDOUT_FILENO, STDERR_FILENO));
 }
 
 int launch_worker(const struct workers *workers, const char *const arguments[],
-                  char *const environment[], int journal, int listener)
+                  char *const environment[], int journal, int listener, int offers)
 {
     /* sigfillset leaves out glibc's own two signals, which posix_spawn would then ignore. */
     sigset_t every;
@@ -67,7 +84,7 @@ int launch_worker(const struct workers *workers, const char *const arguments[],
     posix_spawn_file_actions_init(&actions);
     pid_t pid = -1;
     int error = ENOMEM;
-    if (arrange_descriptors(&actions, journal, listener))
+    if (arrange_descriptors(&actions, journal, listener, offers))
         error = posix_spawn(&pid, workers->program, &actions, &attributes, (char *const *)arguments,
                             environment);
     posix_spawn_file_actions_destroy(&actions);

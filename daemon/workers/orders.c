@@ -1,8 +1,10 @@
 /* What the daemon tells a worker. */
 #include "internal.h"
 
+#include <limits.h>
 #include <stdlib.h>
 #include <sys/param.h>
+#include <unistd.h>
 
 struct pending_write {
     uv_write_t request;
@@ -39,7 +41,7 @@ void worker_link_send(struct worker_link *link, struct link_order *order)
         free_write(&write->request, 0);
 }
 
-void worker_link_run(struct worker_link *link, const struct worker_order *order)
+static struct link_order run_order(const struct worker_link *link, const struct worker_order *order)
 {
     const struct pool_settings *settings = order->settings;
     struct link_order run = {
@@ -64,11 +66,40 @@ void worker_link_run(struct worker_link *link, const struct worker_order *order)
         run.env = *order->env;
         run.identity = (char *)order->identity;
     }
+    return run;
+}
+
+void worker_link_run(struct worker_link *link, const struct worker_order *order)
+{
+    struct link_order run = run_order(link, order);
     link->has_env = true;
     link->env_id = order->env_id;
     link->job = run.job;
     link->attempt = run.attempt;
     worker_link_send(link, &run);
+}
+
+/* An offer may never be read, so it cannot bring a new environment. */
+bool worker_link_offer(struct worker_link *link, const struct worker_order *order)
+{
+    struct link_order run = run_order(link, order);
+    if (!link->pipe || link->offers < 0 || run.new_env)
+        return false;
+    CLEANUP(buffer_free) struct buffer frame = {0};
+    run.stored = link->stored;
+    link_put(&link_order_table, &run, &frame);
+    link->offered.job = run.job;
+    link->offered.attempt = run.attempt;
+    return frame.size <= PIPE_BUF && write(link->offers, frame.data, frame.size) > 0;
+}
+
+bool worker_link_recall(struct worker_link *link)
+{
+    char frame[PIPE_BUF];
+    if (read(link->offers, frame, sizeof frame) > 0)
+        return true;
+    link->taken = link->offered;
+    return false;
 }
 
 void worker_link_cancel(struct worker_link *link, int64_t job, int64_t grace)

@@ -57,6 +57,11 @@ static void tell_ended(struct worker_link *link, const struct link_report *repor
     if (report->urgent)
         link->urgent = report->sequence;
     events_of(link)->ended(link->owner, &result);
+    if (link->taken.job) {
+        link->job = link->taken.job;
+        link->attempt = link->taken.attempt;
+        link->taken.job = 0;
+    }
 }
 
 static void tell_record(struct worker_link *link, const struct link_report *report)
@@ -193,7 +198,11 @@ bool worker_link_launch(struct worker_link *link, int journal, bool sweep, struc
         close(listener);
         return fail_errno(failure, "%s", link->socket_path);
     }
-    link->pid = launch_worker(link->workers, arguments, environ, journal, listener);
+    if (link->offers < 0)
+        link->offers = launch_offer_pipe();
+    link->pid = link->offers < 0 ? -1
+                                 : launch_worker(link->workers, arguments, environ, journal,
+                                                 listener, link->offers);
     close(listener);
     if (link->pid < 0) {
         close(connection);
@@ -212,7 +221,7 @@ static void tell_gone(struct worker_link *link)
 /* With no journal nothing can be known of its job, except that it must not run again. */
 static void tell_vanished(struct worker_link *link)
 {
-    if (link->job) {
+    while (link->job && !link->closed) {
         struct attempt lost = {.state = JOB_LOST, .reason = "its worker's journal is gone"};
         CLEANUP(link_report_free)
         struct link_report report = {
@@ -278,6 +287,7 @@ struct worker_link *worker_link_new(struct workers *workers, const char *stem,
 {
     struct worker_link *link = xcalloc(1, sizeof *link);
     link->workers = workers;
+    link->offers = -1;
     link->name = journal_worker_name(header);
     link->is_outside = cgroups_is_outside(workers, header);
     link->journal_path = xasprintf(LAYOUT_WORKERS "/%s" JOURNAL_SUFFIX, stem);
@@ -303,6 +313,8 @@ void worker_link_close(struct worker_link *link)
 {
     link->closed = true;
     LIST_REMOVE(link, entry);
+    if (link->offers >= 0)
+        close(link->offers);
     disconnect(link);
     uv_close((uv_handle_t *)&link->probe, free_link);
 }

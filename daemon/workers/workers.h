@@ -113,6 +113,11 @@ void workers_run_hook(struct workers *workers, const char *text, const struct bu
  * are ignored by a worker that has gone on to another. */
 int worker_link_pid(const struct worker_link *link);
 void worker_link_run(struct worker_link *link, const struct worker_order *order);
+/* As worker_link_run, for a busy worker to take when its job ends. False where this order cannot be
+ * offered. Each offer needs a worker_link_recall, at the latest in that job's `ended` event. */
+bool worker_link_offer(struct worker_link *link, const struct worker_order *order);
+/* False where the worker has taken it. */
+bool worker_link_recall(struct worker_link *link);
 /* TERM to the whole tree, KILL after `grace`; the attempt ends `cancelled`. */
 void worker_link_cancel(struct worker_link *link, int64_t job, int64_t grace);
 void worker_link_signal(struct worker_link *link, int64_t job, int signal);

@@ -1,11 +1,11 @@
-/* A million seeded events in virtual time. TPOOL_SIM_SEED picks other seeds. */
+/* Two million seeded events in virtual time. TPOOL_SIM_SEED picks other seeds. */
 #include "world.h"
 
 #include "unit.h"
 
 enum {
     SEEDS = 10,
-    EVENTS_PER_SEED = 100000,
+    EVENTS_PER_SEED = 200000,
 };
 
 static struct process *any_process(struct world *world)
@@ -23,7 +23,9 @@ static void happen(struct world *world)
     else if (choice < 8600)
         world_commit(world, choice < 7805);
     else if (choice < 9400)
-        world_pass_time(world, world_random(world, choice < 8610 ? SECOND : 2 * MILLISECOND));
+        world_pass_time(world, world_random(world, world->is_brisk ? 200
+                                                   : choice < 8610 ? SECOND
+                                                                   : 2 * MILLISECOND));
     else if (choice < 9850)
         user_change_job(world);
     else if (choice < 9960)
@@ -55,6 +57,7 @@ START_TEST(invariants_hold)
     const char *first = getenv("TPOOL_SIM_SEED");
     world_open(&world, (unsigned)(first ? strtoul(first, NULL, 10) : 1) + (unsigned)_i);
     for (; world.events < EVENTS_PER_SEED; world.events++) {
+        world.is_brisk = world.events >= EVENTS_PER_SEED / 2;
         happen(&world);
         check_world(&world);
     }
@@ -68,6 +71,7 @@ START_TEST(invariants_hold)
               core_next_timer(world.core, WALL) == TIME_NEVER);
     /* The run was worth something. */
     ck_assert_int_gt(world.begun, 2000);
+    ck_assert_int_gt(world.offers_taken, 100);
     ck_assert_int_gt(world.begun_remotely, 100);
     ck_assert(world.lost > 0 && world.crashes > 10 && world.terminations > 0);
     world_close(&world);

@@ -94,9 +94,9 @@ static int64_t recent_job(struct world *world)
 static void admit(struct world *world, struct pool *pool, enum verdict verdict,
                   const struct job_plan *plan, struct fact *fact)
 {
-    struct job *job =
-        core_job_create(world->core, pool, world_owner(world->core->next_id),
-                        one_in(world, 5) ? (int32_t)world_random(world, 5) - 2 : 0, plan);
+    struct job *job = core_job_create(
+        world->core, pool, world_owner(world->core->next_id),
+        one_in(world, world->is_brisk ? 500 : 5) ? (int32_t)world_random(world, 5) - 2 : 0, plan);
     fact->waiters = (int)world_random(world, 3);
     world->waiting += fact->waiters;
     size_t insert_at = world->writes.size;
@@ -122,13 +122,13 @@ void user_submit(struct world *world)
     if (world->core->jobs.count >= MOST_UNFINISHED || !core_check_open(world->core, pool, &failure))
         return;
     struct fact fact = {.on_any_end = one_in(world, 2)};
-    for (int i = 0; i < MOST_PARENTS && one_in(world, 6); i++) {
+    for (int i = 0; i < MOST_PARENTS && one_in(world, world->is_brisk ? 100 : 6); i++) {
         int64_t parent = recent_job(world);
         if (!parent || !world->facts[parent].is_stored)
             break;
         fact.parents[i] = parent;
     }
-    struct job_plan *plan = any_plan(world, &fact);
+    struct job_plan *plan = world->is_brisk && !one_in(world, 200) ? NULL : any_plan(world, &fact);
     enum verdict verdict =
         fact.parents[0] || core_plan_waits(world->core, plan)
             ? VERDICT_ACCEPT

@@ -100,6 +100,22 @@ static void start(void *world, const struct job *job)
     buffer_append(&process->units, job->run->units.data, job->run->units.size);
 }
 
+static bool offer(void *world, const struct worker *worker, const struct job *job)
+{
+    struct process *process = worker->host;
+    REQUIRE((struct world *)world, !process->offer && !job->pool->record.paused);
+    process->offer = job;
+    return true;
+}
+
+static bool recall(void *world, const struct worker *worker)
+{
+    struct process *process = worker->host;
+    if (!process->has_taken_offer)
+        process->offer = NULL;
+    return !process->has_taken_offer;
+}
+
 static void cancel(void *world, const struct job *job)
 {
     ((struct process *)job->run->worker->host)->is_cancelled = true;
@@ -129,6 +145,8 @@ static const struct core_effects effects = {
     .announce = ignore_job,
     .spawn = spawn,
     .start = start,
+    .offer = offer,
+    .recall = recall,
     .cancel = cancel,
     .retire = retire,
     .save_pool = ignore_pool,
@@ -232,8 +250,17 @@ static void end_attempt(struct world *world, struct process *process, enum job_s
     struct unstored_result result = {process->job, process->attempt, process->pool, state};
     buffer_append(&world->results, &result, sizeof result);
     drop_order(process);
+    const struct job *taken = process->has_taken_offer ? process->offer : NULL;
+    if (taken) {
+        process->job = taken->id;
+        process->attempt = job_attempts_ended(taken) + 1;
+        process->offer = NULL;
+        world->offers_taken++;
+    }
     REQUIRE(world, core_attempt_ended(world->core, process->worker, result.job, result.attempt,
-                                      state, "report", retiring));
+                                      state, "report", retiring && !taken));
+    REQUIRE(world, !taken || process->worker->job == taken);
+    process->has_taken_offer = false;
 }
 
 static void tell_place(struct world *world, struct process *process)
@@ -273,6 +300,10 @@ void world_step_process(struct world *world, struct process *process)
         process->has_begun = true;
         world->begun++;
         world->begun_remotely += process->launcher != NULL;
+    } else if (process->offer && !process->has_taken_offer && world_random(world, 4)) {
+        REQUIRE(world,
+                !process->offer->pool->record.paused && process->offer->phase == PHASE_QUEUED);
+        process->has_taken_offer = true;
     } else if (process->job) {
         end_attempt(world, process,
                     process->is_cancelled    ? JOB_CANCELLED
@@ -368,6 +399,8 @@ void world_crash(struct world *world, bool power_cut)
     drop_writes(world);
     core_free(world->core);
     for (int i = 0; i < world->process_count; i++) {
+        world->processes[i].offer = NULL;
+        world->processes[i].has_taken_offer = false;
         world->processes[i].is_alive &= world->processes[i].has_begun && !power_cut;
         if (!world->processes[i].is_alive)
             drop_order(&world->processes[i]);

@@ -50,6 +50,8 @@ struct process {
     int64_t job, attempt, slot; /* the order that it has */
     struct buffer units;
     bool has_begun, is_cancelled;
+    const struct job *offer;
+    bool has_taken_offer; /* its job is over, but the core has yet to hear */
     const char *launcher; /* one of `launchers`, or NULL */
     bool is_pending;
     uid_t owner;          /* whom its launcher runs as */
@@ -88,7 +90,8 @@ struct world {
     int process_count;
     struct buffer writes, results; /* of struct write, and of struct unstored_result */
     bool spawning_fails;
-    long waiting, woken, begun, lost, crashes, terminations, begun_remotely;
+    bool is_brisk; /* nearly all jobs are plain, alike and short, so that workers get offers */
+    long offers_taken, waiting, woken, begun, lost, crashes, terminations, begun_remotely;
 };
 
 extern const char *const pool_names[POOLS];
