@@ -6,7 +6,7 @@
 #include <string.h>
 
 enum {
-    UNHURRIED_MILLISECONDS = 10,
+    UNHURRIED_MILLISECONDS = 25,
     RETRY_NANOSECONDS = 500 * 1000 * 1000,
 };
 

@@ -89,7 +89,10 @@ class Storm:
         self.kills["daemons"] += 1
 
     def kill_others(self) -> None:
-        if workers := self.instance.workers():
+        # Until its exec, a job's first process looks like its worker.
+        alike = self.instance.workers()
+        if workers := [found.pid for found in map(processes.look_up, alike)
+                       if found and found.parent not in alike]:
             processes.send(self.chance.choice(workers), signal.SIGKILL)
             self.kills["workers"] += 1
         if self.chance.random() < 0.3:

@@ -58,7 +58,9 @@ def test_without_processes_jobs_wait_and_say_why(instance):
     def ctl(*args, **options):
         return instance.run(programs / "tpctl", *args, **user, **options).stdout
 
-    refusal = instance.run("prlimit", "--nproc=1", programs / "tpoold", code=1, **user)
+    # LeakSanitizer needs a thread of its own.
+    refusal = instance.run("prlimit", "--nproc=1", programs / "tpoold", code=1, **user,
+                           env={"LSAN_OPTIONS": "detect_leaks=0"})
     assert b"Resource temporarily unavailable" in refusal.stderr
     ctl("pool", "set", "default", "--size", 1)
     usual, hard = resource.getrlimit(resource.RLIMIT_NPROC)
