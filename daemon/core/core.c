@@ -16,7 +16,7 @@ struct core *core_new(const struct core_effects *effects, void *host, int64_t cp
 
 static void release_job(void *job)
 {
-    job_free(job);
+    job_clear(job);
 }
 
 static void drop_runs(struct core *core, struct pool *pool)
@@ -36,6 +36,7 @@ void core_free(struct core *core)
         pool_free(core, pool);
     }
     id_map_clear(&core->jobs, release_job);
+    job_slabs_free(core);
     resources_free(core);
     free(core->starved);
     free(core->users);

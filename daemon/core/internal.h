@@ -11,7 +11,8 @@ void core_settle(struct core *core);
 /* job.c */
 struct job *job_new(struct core *core, struct pool *pool, int64_t id, uid_t owner, int32_t priority,
                     const struct job_plan *plan);
-void job_free(struct job *job);
+/* Frees what it owns. */
+void job_clear(struct job *job);
 struct job_extra *job_extra(struct job *job);
 struct job_run *job_run(struct job *job);
 void job_drop_run(struct core *core, struct job *job);
@@ -47,6 +48,11 @@ bool user_may_start(const struct core *core, const struct job *job);
 bool job_ranks_before(const struct job *a, const struct job *b);
 /* The order in which jobs of all pools get resources. */
 bool job_claims_before(const struct core *core, const struct job *a, const struct job *b);
+
+/* job_slab.c */
+struct job *job_slab_take(struct core *core);
+void job_slab_return(struct core *core, struct job *job);
+void job_slabs_free(struct core *core);
 
 /* dependency.c */
 void dependents_release(struct core *core, struct job *parent);

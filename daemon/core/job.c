@@ -47,7 +47,7 @@ void job_drop_run(struct core *core, struct job *job)
 struct job *job_new(struct core *core, struct pool *pool, int64_t id, uid_t owner, int32_t priority,
                     const struct job_plan *plan)
 {
-    struct job *job = xmalloc(sizeof *job);
+    struct job *job = job_slab_take(core);
     *job = (struct job){.id = id,
                         .pool = pool,
                         .priority = priority,
@@ -69,7 +69,7 @@ struct job *job_new(struct core *core, struct pool *pool, int64_t id, uid_t owne
     return job;
 }
 
-void job_free(struct job *job)
+void job_clear(struct job *job)
 {
     if (job->extra) {
         fields_free(&job_plan_table, &job->extra->plan);
@@ -78,7 +78,6 @@ void job_free(struct job *job)
     }
     free(job->extra);
     free(job->run);
-    free(job);
 }
 
 static const struct {
@@ -225,7 +224,8 @@ void core_job_retire(struct core *core, int64_t id)
     job->pool->unfinished--;
     core->users[job->user].unfinished--;
     id_map_set(&core->jobs, id, NULL);
-    job_free(job);
+    job_clear(job);
+    job_slab_return(core, job);
     core_settle(core);
 }
 

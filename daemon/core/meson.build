@@ -13,6 +13,7 @@ daemon_core = declare_dependency(
     'id_map.c',
     'job.c',
     'job_plan.c',
+    'job_slab.c',
     'launch.c',
     'loan.c',
     'mark.c',

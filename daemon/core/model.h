@@ -244,6 +244,8 @@ struct core {
     int64_t now[CLOCK_COUNT];
     int64_t cpus, boot, next_id, mark_serial;
     struct id_map jobs;
+    struct job_slab *slab;
+    struct job *vacant_jobs;
     struct pool *pools;
     TAILQ_HEAD(, pool) touched;
     struct timers timers;

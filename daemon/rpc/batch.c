@@ -96,17 +96,16 @@ static void take_dependencies(struct batch_entry *entry, struct job_spec *spec)
 
 static void pack_spec(struct new_job *job, struct job_spec *spec)
 {
-
     if (!GIVEN(spec, SPEC_UMASK))
         spec->umask = DEFAULT_UMASK;
     job->pending.pool = xstrdup(spec->pool ? spec->pool : POOL_DEFAULT_NAME);
     job->pending.priority = spec->priority;
     field_clear(&job_spec_table, spec, SPEC_POOL);
     field_clear(&job_spec_table, spec, SPEC_PRIORITY);
-    fields_pack(&job_spec_table, spec, &job->spec);
-    /* Spare room would count towards the batch's limit. */
-    job->spec.capacity = job->spec.size + 1;
-    job->spec.data = xreallocarray(job->spec.data, job->spec.capacity, 1);
+    CLEANUP(buffer_free) struct buffer packed = {0};
+    fields_pack(&job_spec_table, spec, &packed);
+    /* A copy has no spare room, which would count towards the batch's limit. */
+    buffer_append(&job->spec, packed.data, packed.size);
 }
 
 static size_t entry_bytes(const struct batch_entry *entry)
