@@ -146,6 +146,8 @@ class Site:
         return self.root.call("pool.create", name=self.pools[-1], **settings)["name"]
 
     def close(self):
+        # Under the sanitizers, hundreds of workers take long to leave.
+        self.root.rpc.socket.settimeout(150)
         for name in self.pools:
             self.root.call("pool.shutdown", name=name, now=True)
             self.root.call("pool.await", name=name)
