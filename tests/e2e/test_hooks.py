@@ -91,13 +91,12 @@ def test_a_hook_is_ended_at_its_time_limit_with_its_children(tpool):
 
 def test_cancel_during_on_start_never_runs_the_job(tpool):
     gate, trace = tpool.gate(), tpool.trace()
-    pool = Pool(tpool, size=1, on_start=shlex.join(gate.command()))
+    # The hook succeeds even so, which leaves the cancel alone to stop the job.
+    pool = Pool(tpool, size=1, on_start=f"trap 'exit 0' TERM; {shlex.join(gate.command())} & wait")
     job = pool.enqueue(trace.command())
     gate.wait_arrived()
-    cancel = tpool.rpc.send("job.cancel", ids=[job])
-    tpool.call("daemon.info")
+    tpool.call("job.cancel", ids=[job])
     gate.release()
-    tpool.rpc.result(cancel)
     following = tpool.wait(pool.enqueue(trace.command()))
     assert tpool.job(job)["state"] == "cancelled" and trace.jobs() == [following["id"]]
 
