@@ -1,6 +1,7 @@
 /* A worker's life cycle. */
 #include "internal.h"
 
+#include "attempt.h"
 #include "tpool_limits.h"
 
 #include <inttypes.h>
@@ -144,8 +145,9 @@ struct worker *worker_unbind(struct core *core, struct job *job)
 static void learn_pace(struct core *core, struct pool *pool, const struct job_run *run)
 {
     int64_t took = MAX(1, core->now[STEADY] - run->started[STEADY]);
-    /* Quick to fall, so that one long job does not slow the short ones after it for long. */
-    int64_t weight = took < pool->typical_run ? 2 : 8;
+    /* Quick to fall after a long job, so that it does not slow the short ones behind it. Steady
+     * among those, whose results come in bursts: each swing would ask for marks or waste them. */
+    int64_t weight = took < pool->typical_run && pool->typical_run > BRIEF_ATTEMPT ? 2 : 16;
     pool->typical_run =
         pool->typical_run ? pool->typical_run + (took - pool->typical_run) / weight : took;
     pool->longest_run = MAX(pool->longest_run, took);
