@@ -1,5 +1,6 @@
 #include "process_table.h"
 
+#include "id_set.h"
 #include "quantity.h"
 #include "strlist.h"
 
@@ -21,6 +22,8 @@ enum stat_field {
 enum {
     NAMED_LIMIT = 3,
     READ_BYTES = 4096,
+    /* One can miss a process whose parent or sibling goes at that moment. */
+    WALKS = 2,
 };
 
 static bool read_entry(pid_t pid, const char *name, struct buffer *contents)
@@ -67,24 +70,79 @@ static int compare_pids(const void *a, const void *b)
     return ((const struct process *)a)->pid - ((const struct process *)b)->pid;
 }
 
-bool process_table_read(struct process_table *table)
+/* Adds the numbers that name a folder's entries. */
+static bool list_numbered(const char *path, struct id_set *numbers)
 {
-    DIR *folder = opendir("/proc");
+    DIR *folder = opendir(path);
     if (!folder)
         return false;
-    struct buffer all = {0};
-    pid_t own = getpid();
     for (const struct dirent *entry; (entry = readdir(folder));) {
-        struct process process;
-        pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
-        if (pid > 0 && pid != own && read_process(pid, &process))
-            buffer_append(&all, &process, sizeof process);
+        int64_t number = strtoll(entry->d_name, NULL, 10);
+        if (number > 0)
+            id_set_add(numbers, number);
     }
     closedir(folder);
-    *table = (struct process_table){(struct process *)all.data, all.size / sizeof(struct process)};
-    if (table->count)
-        qsort(table->processes, table->count, sizeof *table->processes, compare_pids);
     return true;
+}
+
+static void fill(struct process_table *table, struct id_set *pids)
+{
+    struct buffer all = {0};
+    struct process process;
+    pid_t own = getpid();
+    id_set_normalize(pids);
+    for (size_t i = 0; i < pids->count; i++)
+        for (int64_t pid = pids->ranges[i].first; pid <= pids->ranges[i].last; pid++)
+            if (pid != own && read_process((pid_t)pid, &process))
+                buffer_append(&all, &process, sizeof process);
+    *table = (struct process_table){(struct process *)all.data, all.size / sizeof process};
+}
+
+bool process_table_read(struct process_table *table)
+{
+    CLEANUP(id_set_free) struct id_set pids = {0};
+    bool listed = list_numbered("/proc", &pids);
+    fill(table, &pids);
+    return listed;
+}
+
+/* Appends their pids, each with a blank after it. Every thread has children of its own. */
+static void read_children(pid_t pid, struct buffer *children)
+{
+    char path[64];
+    snprintf(path, sizeof path, "/proc/%d/task", pid);
+    CLEANUP(id_set_free) struct id_set threads = {0};
+    list_numbered(path, &threads);
+    for (size_t i = 0; i < threads.count; i++) {
+        for (int64_t id = threads.ranges[i].first; id <= threads.ranges[i].last; id++) {
+            snprintf(path, sizeof path, "task/%d/children", (pid_t)id);
+            read_entry(pid, path, children);
+        }
+    }
+}
+
+static void list_descendants(struct id_set *pids)
+{
+    CLEANUP(buffer_free) struct buffer found = {0};
+    read_children(getpid(), &found);
+    for (size_t at = 0; at < found.size; at += strcspn(found.data + at, " ") + 1) {
+        pid_t pid = (pid_t)strtol(found.data + at, NULL, 10);
+        id_set_add(pids, pid);
+        read_children(pid, &found);
+    }
+}
+
+void process_table_read_own(struct process_table *table)
+{
+    /* A kernel may be built without these lists. */
+    if (access("/proc/thread-self/children", R_OK) != 0) {
+        process_table_read(table);
+        return;
+    }
+    CLEANUP(id_set_free) struct id_set pids = {0};
+    for (int walk = 0; walk < WALKS; walk++)
+        list_descendants(&pids);
+    fill(table, &pids);
 }
 
 void process_table_choose_descendants(struct process_table *table)

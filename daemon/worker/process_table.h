@@ -23,6 +23,8 @@ struct process_table {
          (process) && (process) < (table)->processes + (table)->count; (process)++)
 
 bool process_table_read(struct process_table *table);
+/* At least the caller's descendants, at a cost that does not grow with other processes. */
+void process_table_read_own(struct process_table *table);
 /* Adds the descendants of the caller and of all that are chosen. */
 void process_table_choose_descendants(struct process_table *table);
 /* The living chosen ones, as in "sleep (pid 12), cat (pid 13)", to be freed; or NULL. */

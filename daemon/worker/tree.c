@@ -14,7 +14,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* Most trees are one process group and gone by then, which spares a reading of all of /proc. */
+/* Most trees are one process group and gone by then, which spares a walk through /proc. */
 #define GROUP_HEAD_START (20 * MILLISECOND)
 #define KILL_PATIENCE SECOND
 #define PROCESS_RETRY (250 * MILLISECOND)
@@ -110,7 +110,7 @@ static void reap(struct tree *tree)
 
 static void read_members(const struct tree *tree, struct process_table *table)
 {
-    process_table_read(table);
+    process_table_read_own(table);
     PROCESS_FOREACH(process, table)
         if (process->pid == tree->spared)
             process->parent = 0;
