@@ -14,7 +14,8 @@
 
 enum {
     SHORTEST_READ = 4 << 10,
-    LONGEST_READ = 256 << 10,
+    LONGEST_READ = 64 << 10,
+    WIDE_PIPE_BYTES = 256 << 10,
     ROOM_CHECK_BYTES = 1 << 20,
     WRITE_BACK_BYTES = 8 << 20,
     UNCONFIRMED_BYTES = 1 << 20,
@@ -38,30 +39,14 @@ static void speed_up(struct capture *capture)
     if (capture->written - from < WRITE_BACK_BYTES)
         return;
     if (from == 0)
-        fcntl(capture->source, F_SETPIPE_SZ, LONGEST_READ);
+        fcntl(capture->source, F_SETPIPE_SZ, WIDE_PIPE_BYTES);
     sync_file_range(capture->file, from, capture->written - from, SYNC_FILE_RANGE_WRITE);
     capture->writing_back_from = capture->written;
 }
 
-/* Where this moves nothing, a plain read and write follow and find out why. */
-static bool splice_to_file(struct capture *capture, int64_t allowed)
-{
-    if (!capture_is_large(capture) || capture->written < capture->size ||
-        capture->size > capture->room_until || allowed == 0)
-        return false;
-    ssize_t moved =
-        splice(capture->source, NULL, capture->file, NULL, (size_t)MIN(allowed, LONGEST_READ), 0);
-    if (moved <= 0)
-        return false;
-    capture->written = capture->size += moved;
-    speed_up(capture);
-    return true;
-}
-
+/* Not by splice, which locks the pipe while it writes, so that the job cannot fill it meanwhile. */
 bool capture_read(struct capture *capture, int64_t allowed)
 {
-    if (splice_to_file(capture, allowed))
-        return true;
     struct buffer *held = &capture->held;
     size_t room = (size_t)MIN(LONGEST_READ, MAX(SHORTEST_READ, 4 * capture->size));
     buffer_reserve(held, room);
