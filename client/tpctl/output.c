@@ -23,19 +23,32 @@ static int64_t print_bytes(int stream, const json_t *value)
     return (int64_t)bytes.size;
 }
 
+void output_read_file(const struct output_reader *reader, int stream, int fd, int64_t offset,
+                      size_t most, struct buffer *bytes)
+{
+    bytes->size = 0;
+    buffer_reserve(bytes, most);
+    ssize_t count = pread(fd, bytes->data, most, offset);
+    if (count <= 0)
+        die("cannot read the %s of job %" PRId64 ": %s", output_stream_names[stream], reader->id,
+            count ? strerror(errno) : "its file is cut short");
+    bytes->size = (size_t)count;
+}
+
 static void print_file(struct output_reader *reader, int stream, int fd, int64_t size)
 {
-    AUTO_FREE char *piece = xmalloc(LIMIT_OUTPUT_PIECE_BYTES);
+    CLEANUP(buffer_free) struct buffer piece = {0};
     int64_t *offset = &reader->offsets[stream];
     /* After Ctrl-C the caller must have its turn soon. */
     do {
-        ssize_t count =
-            pread(fd, piece, (size_t)MIN(size - *offset, LIMIT_OUTPUT_PIECE_BYTES), *offset);
-        if (count <= 0)
-            die("cannot read the %s of job %" PRId64 ": %s", output_stream_names[stream],
-                reader->id, count ? strerror(errno) : "its file is cut short");
-        sink_write(STDOUT_FILENO + stream, piece, (size_t)count);
-        *offset += count;
+        size_t most = (size_t)MIN(size - *offset, LIMIT_OUTPUT_PIECE_BYTES);
+        size_t count = sink_send_file(STDOUT_FILENO + stream, fd, *offset, most);
+        if (count == 0) {
+            output_read_file(reader, stream, fd, *offset, most, &piece);
+            sink_write(STDOUT_FILENO + stream, piece.data, piece.size);
+            count = piece.size;
+        }
+        *offset += (int64_t)count;
     } while (*offset < size && !sink_error() && !session_interrupted());
 }
 

@@ -1,6 +1,7 @@
 /* Copying a job's output to stdout and stderr, by offsets, so that no byte is doubled or lost. */
 #pragma once
 
+#include "buffer.h"
 #include "session.h"
 
 enum {
@@ -28,3 +29,6 @@ void output_deliver(struct output_reader *reader, struct tpool_future *future);
 void output_copy(struct output_reader *reader);
 /* Prints a finished job's stdout, then its stderr, fetching what did not come with it. */
 void output_print_job(const json_t *job);
+/* From the file that came with an answer: at least one byte, in place of what `bytes` held. */
+void output_read_file(const struct output_reader *reader, int stream, int fd, int64_t offset,
+                      size_t most, struct buffer *bytes);

@@ -6,6 +6,8 @@
 #include <errno.h>
 #include <poll.h>
 #include <string.h>
+#include <sys/sendfile.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 static struct {
@@ -14,6 +16,13 @@ static struct {
     int fd, error;
     bool is_mid_line;
 } sink;
+
+/* Ctrl-C must get through though the reader has stalled. */
+static void heed_interrupt(bool was_interrupted, size_t unwritten)
+{
+    if (unwritten && !was_interrupted && session_interrupted())
+        sink.error = EINTR;
+}
 
 static void write_all(const char *data, size_t size)
 {
@@ -31,9 +40,7 @@ static void write_all(const char *data, size_t size)
         } else if (errno != EINTR) {
             sink.error = errno;
         }
-        /* Ctrl-C must get through though the reader has stalled. */
-        if (size && !was_interrupted && session_interrupted())
-            sink.error = EINTR;
+        heed_interrupt(was_interrupted, size);
     }
 }
 
@@ -56,6 +63,20 @@ void sink_write(int fd, const void *data, size_t size)
     }
     memcpy(sink.data + sink.size, data, size);
     sink.size += size;
+}
+
+size_t sink_send_file(int fd, int file, int64_t offset, size_t size)
+{
+    struct stat status;
+    sink_flush();
+    /* Unlike write, sendfile does not lock a file's position, which other programs may share. */
+    if (sink.error || fstat(fd, &status) != 0 || S_ISREG(status.st_mode) || isatty(fd))
+        return 0;
+    bool was_interrupted = session_interrupted();
+    ssize_t count = sendfile(fd, file, &(off_t){offset}, size);
+    size_t sent = count > 0 ? (size_t)count : 0;
+    heed_interrupt(was_interrupted, size - sent);
+    return sent;
 }
 
 int sink_error(void)

@@ -21,7 +21,7 @@ static bool read_file(int file, int64_t offset, bool may_open, struct output_pie
     }
     piece->size = piece->size < 0 ? status.st_size : piece->size;
     int64_t left = MAX(0, piece->size - offset);
-    if (may_open && left > LIMIT_OUTPUT_PIECE_BYTES) {
+    if (may_open && left > LIMIT_INLINE_OUTPUT_BYTES) {
         piece->file = file;
         return true;
     }

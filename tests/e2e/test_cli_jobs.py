@@ -1,6 +1,7 @@
 """submit, run, await, log, and the verbs that change jobs."""
 
 import signal
+import sys
 import subprocess
 
 import pytest
@@ -212,3 +213,22 @@ def test_log_refuses_an_attempt_that_there_has_not_been(tpool):
     tpool.ctl("run", "echo", "once")
     assert tpool.ctl("log", "--attempt=1", "last").stdout == b"once\n"
     assert b"no attempt 2" in tpool.ctl("log", "--attempt=2", "last", code=125).stderr
+
+
+@pytest.mark.parametrize("output", ["| cat >copy", ">copy", ">>copy"])
+def test_a_long_log_and_its_tail_reach_any_kind_of_output(tpool, output):
+    lines = [b"%d\n" % number for number in range(1, 150001)]
+    tpool.wait(tpool.enqueue(["seq", "150000"]))
+    tpool.sh(f"{{ tpctl log 1; tpctl log -n 100000 1; tpctl log -n 1 1; }} {output}")
+    assert (tpool.work / "copy").read_bytes() == b"".join(lines + lines[-100000:] + lines[-1:])
+
+
+def test_a_signal_reaches_what_a_thread_started_in_another_session(tpool):
+    gate = tpool.gate()
+    script = ("import subprocess, sys, threading; threading.Thread(target=lambda: print("
+              "subprocess.call(sys.argv[1:], start_new_session=True))).start()")
+    job = tpool.submit("--", "sh", "-c", 'trap "" USR1; exec "$@"', "sh", sys.executable, "-c",
+                       script, "env", "--default-signal=USR1", *gate.command())
+    gate.wait_arrived()
+    tpool.ctl("signal", "USR1", job)
+    assert int(tpool.ctl("await", job).stdout) == -signal.SIGUSR1

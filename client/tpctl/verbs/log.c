@@ -33,14 +33,18 @@ static const struct field_table table = FIELD_TABLE(log_options, rows);
 static int64_t read_piece(struct output_reader *reader, int stream, int64_t offset,
                           struct buffer *bytes)
 {
-    const char *name = output_stream_names[stream];
-    json_t *params = json_pack("{sIsI}", "id", (json_int_t)reader->id, name, (json_int_t)offset);
-    if (reader->attempt)
-        json_object_set_new(params, "attempt", json_integer(reader->attempt));
-    json_auto_t *result = session_call("job.output", params);
-    const json_t *piece = json_object_get(result, name);
+    struct output_reader one = {reader->id, reader->attempt,
+                                .offsets = {STREAM_UNWANTED, STREAM_UNWANTED}};
+    one.offsets[stream] = offset;
+    struct tpool_future *future = output_request(&one);
+    const json_t *piece = json_object_get(tpool_future_result(future), output_stream_names[stream]);
+    int fd = tpool_future_descriptor(future, (enum tpool_stream)stream);
     bytes->size = 0;
-    bytes_from_json(json_object_get(piece, "data"), bytes);
+    if (fd >= 0)
+        output_read_file(reader, stream, fd, offset, LIMIT_OUTPUT_PIECE_BYTES, bytes);
+    else
+        bytes_from_json(json_object_get(piece, "data"), bytes);
+    json_auto_t *result = session_finish(future);
     reader->attempt = get_integer(result, "attempt");
     return get_integer(piece, "size");
 }
