@@ -28,6 +28,7 @@ static bool try_commit(struct db *db, struct task_list *writes, struct failure *
     STAILQ_FOREACH(task, writes, link)
         if (task->run && !db->failed)
             task->run(db, task);
+    tallies_write(db);
     space_allocate_pages(db);
     SQL_RUN(db, "COMMIT");
     if (db_check(db, failure)) {

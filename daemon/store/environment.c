@@ -84,10 +84,9 @@ struct environment *environment_load(struct db *db, int64_t id)
 
 void environment_delete_if_unused(struct db *db, int64_t id)
 {
-    SQL_RUN(db,
-            "DELETE FROM environments WHERE id = ?1 AND NOT EXISTS (SELECT 1 FROM jobs WHERE "
-            "environment = ?1)",
-            sql_number(id));
-    if (sqlite3_changes(db->sqlite))
-        environments_forget(db);
+    SQL_RUN(db, "DELETE FROM environment_uses WHERE id = ? AND jobs = 0", sql_number(id));
+    if (!sqlite3_changes(db->sqlite))
+        return;
+    SQL_RUN(db, "DELETE FROM environments WHERE id = ?", sql_number(id));
+    environments_forget(db);
 }

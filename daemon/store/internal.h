@@ -24,10 +24,16 @@ void environments_forget(struct db *db);
 enum job_state job_state_from(int64_t stored);
 
 /* job_delete.c */
-void attempts_delete(struct db *db, int64_t job, int64_t up_to);
-void job_delete(struct db *db, int64_t id, int64_t environment);
-void totals_add(struct db *db, const char *pool, enum job_state state, int64_t owner,
-                int64_t change);
+void attempts_delete(struct db *db, struct id_range jobs, int64_t up_to);
+/* The caller tallies them. */
+void jobs_delete(struct db *db, struct id_range jobs);
+
+/* tally.c: finished jobs by pool, and jobs by environment. An unused environment is deleted. */
+void tally_total(struct db *db, const char *pool, enum job_state state, int64_t owner,
+                 int64_t change);
+void tally_uses(struct db *db, int64_t environment, int64_t change);
+/* Before a commit, or a look at either count. It leaves nothing behind for a rollback to undo. */
+void tallies_write(struct db *db);
 
 /* space.c */
 enum reserve_size {

@@ -3,56 +3,58 @@
 #include "layout.h"
 #include "strlist.h"
 
-void totals_add(struct db *db, const char *pool, enum job_state state, int64_t owner,
-                int64_t change)
+void attempts_delete(struct db *db, struct id_range jobs, int64_t up_to)
 {
-    SQL_RUN(
-        db,
-        "INSERT INTO totals VALUES (?1, ?2, ?3, ?4) ON CONFLICT DO UPDATE SET count = count + ?4",
-        sql_text(pool), sql_number(state), sql_number(owner), sql_number(change));
-}
-
-void attempts_delete(struct db *db, int64_t job, int64_t up_to)
-{
-    sqlite3_stmt *rows =
-        SQL_QUERY(db, "SELECT number FROM attempts WHERE job = ? AND number <= ? AND has_files",
-                  sql_number(job), sql_number(up_to));
-    while (sql_next(db, rows))
+    struct sql_value first = sql_number(jobs.first), last = sql_number(jobs.last);
+    sqlite3_stmt *rows = SQL_QUERY(db,
+                                   "SELECT job, number FROM attempts"
+                                   " WHERE job BETWEEN ? AND ? AND number <= ? AND has_files",
+                                   first, last, sql_number(up_to));
+    while (sql_next(db, rows)) {
+        int64_t job = sqlite3_column_int64(rows, 0), number = sqlite3_column_int64(rows, 1);
         for (enum stream stream = 0; stream < STREAM_COUNT; stream++)
-            strlist_add(&db->doomed_files,
-                        layout_output_file(job, sqlite3_column_int64(rows, 0), stream).text);
-    SQL_RUN(db, "DELETE FROM attempts WHERE job = ? AND number <= ?", sql_number(job),
+            strlist_add(&db->doomed_files, layout_output_file(job, number, stream).text);
+    }
+    SQL_RUN(db, "DELETE FROM attempts WHERE job BETWEEN ? AND ? AND number <= ?", first, last,
             sql_number(up_to));
 }
 
-void job_delete(struct db *db, int64_t id, int64_t environment)
+void jobs_delete(struct db *db, struct id_range jobs)
 {
-    attempts_delete(db, id, INT64_MAX);
-    SQL_RUN(db, "DELETE FROM dependencies WHERE job = ?", sql_number(id));
-    SQL_RUN(db, "DELETE FROM jobs WHERE id = ?", sql_number(id));
-    SQL_RUN(db, "UPDATE instance SET next_job = ?1 + 1 WHERE next_job <= ?1", sql_number(id));
-    environment_delete_if_unused(db, environment);
+    struct sql_value first = sql_number(jobs.first), last = sql_number(jobs.last);
+    attempts_delete(db, jobs, INT64_MAX);
+    SQL_RUN(db, "DELETE FROM dependencies WHERE job BETWEEN ? AND ?", first, last);
+    SQL_RUN(db, "DELETE FROM jobs WHERE id BETWEEN ? AND ?", first, last);
+    SQL_RUN(db, "UPDATE instance SET next_job = ?1 + 1 WHERE next_job <= ?1", last);
 }
 
-static void delete_if_finished(struct db *db, int64_t id)
+static void take_finished(struct db *db, struct id_range range, struct id_set *finished)
 {
-    SQL_ROWS *row = SQL_QUERY(
-        db, "SELECT pool, state, environment, owner FROM jobs WHERE id = ? AND state IS NOT NULL",
-        sql_number(id));
-    if (!sql_next(db, row))
-        return;
-    totals_add(db, sql_column_text(row, 0), (enum job_state)sqlite3_column_int(row, 1),
-               sqlite3_column_int64(row, 3), -1);
-    int64_t environment = sqlite3_column_int64(row, 2);
-    sql_reset(&row);
-    job_delete(db, id, environment);
+    sqlite3_stmt *rows = SQL_QUERY(db,
+                                   "SELECT id, pool, state, owner, environment FROM jobs"
+                                   " WHERE id BETWEEN ? AND ? AND state IS NOT NULL ORDER BY id",
+                                   sql_number(range.first), sql_number(range.last));
+    while (sql_next(db, rows)) {
+        id_set_add(finished, sqlite3_column_int64(rows, 0));
+        tally_total(db, sql_column_text(rows, 1), (enum job_state)sqlite3_column_int(rows, 2),
+                    sqlite3_column_int64(rows, 3), -1);
+        tally_uses(db, sqlite3_column_int64(rows, 4), -1);
+    }
+}
+
+static void delete_finished(struct db *db, struct id_range range)
+{
+    CLEANUP(id_set_free) struct id_set finished = {0};
+    take_finished(db, range, &finished);
+    for (size_t i = 0; i < finished.count; i++)
+        jobs_delete(db, finished.ranges[i]);
 }
 
 void db_jobs_delete(struct db *db, const struct id_set *ids)
 {
     for (size_t i = 0; i < ids->count; i++)
-        for (int64_t id = ids->ranges[i].first; id <= ids->ranges[i].last; id++)
-            delete_if_finished(db, id);
+        delete_finished(db, ids->ranges[i]);
+    tallies_write(db);
     SQL_RUN(db, "DELETE FROM totals WHERE count = 0");
     SQL_RUN(
         db,

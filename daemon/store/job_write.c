@@ -10,6 +10,7 @@ void db_job_insert(struct db *db, const struct new_job *job)
     struct sql_value id = sql_number(pending->id), pool = sql_text(pending->pool),
                      priority = sql_number(pending->priority), owner = sql_number(pending->owner);
     int64_t environment = environment_store(db, job->environment);
+    tally_uses(db, environment, 1);
     SQL_RUN(
         db,
         "INSERT INTO jobs(id, pool, owner, name, key, priority, environment, forget, submitted, "
@@ -69,7 +70,7 @@ static void insert_attempt(struct db *db, int64_t job, const struct ended_attemp
             sql_bytes(&attempt->report), sql_bytes(&attempt->output[STREAM_STDOUT]),
             sql_bytes(&attempt->output[STREAM_STDERR]));
     if (attempt->number > LIMIT_KEPT_ATTEMPTS)
-        attempts_delete(db, job, attempt->number - LIMIT_KEPT_ATTEMPTS);
+        attempts_delete(db, (struct id_range){job, job}, attempt->number - LIMIT_KEPT_ATTEMPTS);
 }
 
 void db_job_save(struct db *db, const struct pending_job *job, const struct ended_attempt *attempt)
@@ -109,13 +110,14 @@ void db_job_finish(struct db *db, const struct job_end *end, const struct ended_
     int64_t environment = sqlite3_column_int64(row, 2);
     struct sql_value owner = sql_number(sqlite3_column_int64(row, 3));
     if (!forget)
-        totals_add(db, sql_column_text(row, 0), end->state, owner.number, 1);
+        tally_total(db, sql_column_text(row, 0), end->state, owner.number, 1);
     sql_reset(&row);
     SQL_RUN(db, "DELETE FROM pending WHERE id = ?", id);
     if (!forget || attempt->has_files)
         insert_attempt(db, end->id, attempt);
     if (forget) {
-        job_delete(db, end->id, environment);
+        jobs_delete(db, (struct id_range){end->id, end->id});
+        tally_uses(db, environment, -1);
         remember_forgotten(db, end->id, owner);
         return;
     }

@@ -19,6 +19,7 @@ daemon_store = declare_dependency(
     'space.c',
     'sql.c',
     'store.c',
+    'tally.c',
     dependencies: [daemon_store_dependencies, sqlite],
   ),
 )

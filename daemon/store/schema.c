@@ -17,12 +17,13 @@ static const char *const migrations[] = {
     "CREATE TABLE environments(id INTEGER PRIMARY KEY AUTOINCREMENT, hash INT, owner INT,"
     " identity BLOB, entries BLOB);"
     "CREATE INDEX environments_by_hash ON environments(hash);"
+    /* Apart, so that counting does not rewrite the entries. */
+    "CREATE TABLE environment_uses(id INTEGER PRIMARY KEY, jobs INT);"
     /* `state` and `ended` are NULL while it is unfinished. */
     "CREATE TABLE jobs(id INTEGER PRIMARY KEY, state INT, ended INT, retried_by INT, pool BLOB,"
     " owner INT,"
     " name BLOB, key BLOB, priority INT, environment INT, forget INT, submitted INT, retry_of INT,"
     " attempts INT, reason BLOB, spec BLOB);"
-    "CREATE INDEX jobs_by_environment ON jobs(environment);"
     "CREATE INDEX jobs_by_end ON jobs(ended) WHERE ended IS NOT NULL;"
     "CREATE INDEX jobs_by_key ON jobs(key) WHERE key IS NOT NULL;"
     /* Narrow, since all of it is read at the start. */

@@ -9,6 +9,16 @@ enum {
     STATEMENT_SLOTS = 128,
 };
 
+struct total_tally {
+    char *pool; /* NULL where there is nothing to write */
+    enum job_state state;
+    int64_t owner, change;
+};
+
+struct use_tally {
+    int64_t environment, change;
+};
+
 struct db {
     sqlite3 *sqlite;
     struct {
@@ -20,6 +30,8 @@ struct db {
     int64_t boot, page_bytes;
     struct environment *last_read, *last_written;
     int64_t last_written_id;
+    struct total_tally total_tally;
+    struct use_tally use_tally;
     struct buffer doomed_files; /* a strlist, unlinked after the commit */
     bool has_shrunk, has_reserve;
 };
