@@ -42,16 +42,21 @@ json_t *map_feeder_accepted(struct map_feeder *feeder)
         feeder->refusal = *error;
     json_t *ids = json_incref(json_object_get(tpool_future_result(feeder->submit), "ids"));
     tpool_future_free(feeder->submit);
-    feeder->submit = NULL;
-    size_t taken = json_array_size(ids);
+    size_t taken = json_array_size(ids), offered = feeder->in_flight - feeder->following;
+    feeder->submit = feeder->follower;
+    feeder->in_flight = feeder->following;
+    feeder->follower = NULL;
+    feeder->following = 0;
+    feeder->may_send_ahead = taken == CHUNK_MAX;
+    if (taken == 0)
+        return ids;
     /* What a full queue leaves must be sent again, so offer it little more than it takes. */
-    size_t limit = taken < feeder->in_flight ? 2 * taken : MAX(feeder->chunk_limit, 4 * taken);
+    size_t limit = taken < offered ? 2 * taken : MAX(feeder->chunk_limit, 4 * taken);
     feeder->chunk_limit = MIN(MAX(limit, CHUNK_MIN), CHUNK_MAX);
     json_t *rest = slice(feeder->ready, taken, json_array_size(feeder->ready));
     json_decref(feeder->ready);
     feeder->ready = rest;
     feeder->ready_bytes = argument_bytes(rest);
-    feeder->in_flight = 0;
     return ids;
 }
 
@@ -74,6 +79,21 @@ static void make_jobs(struct map_feeder *feeder)
     }
 }
 
+static size_t unsent(const struct map_feeder *feeder)
+{
+    return json_array_size(feeder->ready) - feeder->in_flight;
+}
+
+static struct tpool_future *send_chunk(struct map_feeder *feeder)
+{
+    size_t from = feeder->in_flight;
+    feeder->in_flight += MIN(unsent(feeder), feeder->chunk_limit);
+    return session_start("job.submit_many",
+                         json_pack("{sOsosbsbsb}", "shared", feeder->shared, "jobs",
+                                   slice(feeder->ready, from, feeder->in_flight), "partial", true,
+                                   "follows", from > 0, "watch", feeder->watches));
+}
+
 void map_feeder_advance(struct map_feeder *feeder, bool may_submit)
 {
     if (!feeder->ready) {
@@ -81,15 +101,17 @@ void map_feeder_advance(struct map_feeder *feeder, bool may_submit)
         feeder->chunk_limit = CHUNK_FIRST;
     }
     make_jobs(feeder);
-    if (!may_submit || feeder->submit || feeder->items.failure.kind ||
-        !json_array_size(feeder->ready))
-        return;
-    feeder->in_flight = MIN(json_array_size(feeder->ready), feeder->chunk_limit);
-    feeder->submit =
-        session_start("job.submit_many", json_pack("{sOsosbsb}", "shared", feeder->shared, "jobs",
-                                                   slice(feeder->ready, 0, feeder->in_flight),
-                                                   "partial", true, "watch", feeder->watches));
-    make_jobs(feeder);
+    if (may_submit && !feeder->items.failure.kind && !feeder->submit && unsent(feeder)) {
+        feeder->submit = send_chunk(feeder);
+        make_jobs(feeder);
+    }
+    /* The daemon then decodes one chunk while it stores the one before. */
+    if (may_submit && !feeder->items.failure.kind && feeder->may_send_ahead && !feeder->follower &&
+        unsent(feeder) >= CHUNK_MAX) {
+        feeder->follower = send_chunk(feeder);
+        feeder->following = CHUNK_MAX;
+        make_jobs(feeder);
+    }
 }
 
 bool map_feeder_is_complete(const struct map_feeder *feeder)
@@ -102,6 +124,7 @@ void map_feeder_free(struct map_feeder *feeder)
     map_items_free(&feeder->items);
     map_template_free(&feeder->template);
     tpool_future_free(feeder->submit);
+    tpool_future_free(feeder->follower);
     json_decref(feeder->shared);
     json_decref(feeder->ready);
 }

@@ -16,6 +16,9 @@ struct map_feeder {
     size_t in_flight, chunk_limit, ready_bytes;
     int64_t count;
     struct tpool_future *submit;
+    struct tpool_future *follower; /* sent ahead, with the last `following` of those in flight */
+    size_t following;
+    bool may_send_ahead;
     struct tpool_error refusal; /* its code is set once the daemon has refused a job */
 };
 

@@ -112,15 +112,18 @@ void selection_resolve(struct selector *selector, struct id_set *ids)
 
 void selection_each(json_t *params, void (*visit)(json_t *job, void *context), void *context)
 {
-    for (bool more = true; more && !sink_error();) {
-        json_auto_t *page = session_call("job.list", json_incref(params));
-        size_t i;
+    struct tpool_future *next = session_start("job.list", json_incref(params));
+    while (next && !sink_error()) {
+        json_auto_t *page = session_finish(next);
         json_t *job, *cursor = json_object_get(page, "cursor");
+        json_object_set(params, "cursor", cursor);
+        /* The daemon reads the next page while this one is visited. */
+        next = json_is_integer(cursor) ? session_start("job.list", json_incref(params)) : NULL;
+        size_t i;
         json_array_foreach(json_object_get(page, "jobs"), i, job)
             visit(job, context);
-        more = cursor && !json_is_null(cursor);
-        json_object_set(params, "cursor", cursor);
     }
+    tpool_future_free(next);
     json_decref(params);
 }
 

@@ -38,9 +38,10 @@ static void scan_slice(struct db *db, struct call *call)
     if (self->selector.pool)
         db_totals_each(db, self->selector.pool, count_total, &self->pool_has_jobs);
     self->scanned = 0;
-    for (size_t spent = 0; spent < SLICE_JOBS && self->range < ids->count; spent += RANGE_COST) {
+    for (size_t spent = 0; spent < self->slice_jobs && self->range < ids->count;
+         spent += RANGE_COST) {
         struct id_range range = ids->ranges[self->range];
-        size_t most = SLICE_JOBS - spent;
+        size_t most = self->slice_jobs - spent;
         struct scanned_job *jobs = self->jobs + self->count + self->scanned;
         size_t found = db_jobs_scan(db, &self->selector, MAX(range.first, self->cursor + 1),
                                     range.last, jobs, most);
@@ -93,7 +94,7 @@ static void keep_matches(struct selection *self)
     }
 }
 
-static void read_slice(struct selection *self);
+static void read_slice(struct selection *self, size_t jobs);
 
 static void slice_done(struct call *call)
 {
@@ -106,17 +107,20 @@ static void slice_done(struct call *call)
         return;
     }
     keep_matches(self);
-    if (self->is_complete || self->one_slice)
+    bool has_enough =
+        self->wanted && (self->count >= self->wanted || self->slice_jobs == SLICE_JOBS);
+    if (self->is_complete || has_enough)
         self->next(call);
     else
-        read_slice(self);
+        read_slice(self, SLICE_JOBS);
 }
 
-static void read_slice(struct selection *self)
+static void read_slice(struct selection *self, size_t jobs)
 {
-    int64_t left = self->selector.last ? 1 : SLICE_JOBS;
-    if (self->capacity < self->count + (size_t)left) {
-        self->capacity = self->count * 2 + (size_t)left;
+    size_t left = self->selector.last ? 1 : jobs;
+    self->slice_jobs = jobs;
+    if (self->capacity < self->count + left) {
+        self->capacity = self->count * 2 + left;
         self->jobs = xreallocarray(self->jobs, self->capacity, sizeof *self->jobs);
     }
     call_store(&self->call, STORE_READ, scan_slice, slice_done);
@@ -155,10 +159,10 @@ static void begin(struct selection *self, call_step *next)
     id_set_normalize(ids);
     while (self->range < ids->count && ids->ranges[self->range].last <= self->cursor)
         self->range++;
-    if (!self->one_slice && !self->selector.last && id_set_size(ids) > FEW_JOBS)
+    if (!self->wanted && !self->selector.last && id_set_size(ids) > FEW_JOBS)
         call_add_weight(&self->call, CALL_LARGE_WEIGHT);
     self->next = next;
-    read_slice(self);
+    read_slice(self, self->wanted ? MIN(self->wanted, SLICE_JOBS) : SLICE_JOBS);
 }
 
 void selection_run(struct selection *self, call_step *next)
@@ -170,9 +174,9 @@ void selection_run(struct selection *self, call_step *next)
         begin(self, next);
 }
 
-void selection_run_slice(struct selection *self, call_step *next)
+void selection_run_slice(struct selection *self, size_t wanted, call_step *next)
 {
-    self->one_slice = true;
+    self->wanted = wanted;
     begin(self, next);
 }
 

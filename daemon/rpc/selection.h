@@ -14,10 +14,11 @@ struct selection {
     bool is_complete;
     bool only_looks; /* so it may cover the jobs of others; set before it runs */
 
-    size_t capacity, range, scanned, next_named;
+    size_t wanted; /* of a single slice, or 0 */
+    size_t capacity, range, slice_jobs, scanned, next_named;
     struct id_set named;
     uid_t owner; /* whose jobs, or ANY_USER */
-    bool one_slice, pool_has_jobs;
+    bool pool_has_jobs;
     call_step *next;
 };
 
@@ -25,8 +26,8 @@ struct selection {
 
 /* Ends the call where the selector is empty or names what does not exist. */
 void selection_run(struct selection *self, call_step *next);
-/* The next slice after `cursor`. */
-void selection_run_slice(struct selection *self, call_step *next);
+/* The next slice after `cursor`, or less of it where that has the `wanted` number of jobs. */
+void selection_run_slice(struct selection *self, size_t wanted, call_step *next);
 void selection_release(struct call *call);
 /* Whether the jobs were named, and not found by a filter. */
 bool selection_is_by_id(const struct selection *self);

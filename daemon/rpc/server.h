@@ -30,6 +30,9 @@ struct connection {
 
     struct submission_list submissions;
     struct batch *staged;
+    int64_t batch_calls; /* those of job.submit_many so far */
+    int64_t may_follow;  /* the number of the one after the last that had all its jobs stored */
+    size_t unstored_submissions;
     int64_t caller_runs; /* the job that its next submit waits for */
     struct completions *completions;
     struct id_set wanted; /* the jobs that it has watched or read */

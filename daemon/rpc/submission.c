@@ -71,6 +71,10 @@ static void insert(struct db *db, struct store_task *task)
 static void inserted(struct store_task *task, const struct failure *failure)
 {
     struct submission *self = CONTAINER_OF(task, struct submission, task);
+    struct connection *connection = self->call->connection;
+    connection->unstored_submissions--;
+    if (!failure && self->number && self->admitted == self->batch->count)
+        connection->may_follow = self->number + 1;
     core_set_time(self->call->core, clock_steady(), clock_wall());
     for (size_t i = 0; i < self->admitted; i++) {
         const struct batch_entry *entry = &self->batch->entries[i];
@@ -85,6 +89,11 @@ static void inserted(struct store_task *task, const struct failure *failure)
 
 static void admit(struct submission *self)
 {
+    struct connection *connection = self->call->connection;
+    if (self->follows && (self->number != connection->may_follow || connection->peer_gone)) {
+        call_reply(self->call, json_pack("{s[]}", "ids"));
+        return;
+    }
     struct admission_plan plan = {.culprit = -1};
     enum admission admission = submission_decide(self, &plan);
     if (admission == ADMISSION_REFUSED) {
@@ -95,6 +104,7 @@ static void admit(struct submission *self)
         /* First, since the marks that placing asks for must come after the rows. */
         self->task = (struct store_task){.kind = STORE_ADD, .run = insert, .done = inserted};
         store_add(self->call->rpc->setup.store, &self->task);
+        connection->unstored_submissions++;
         submission_place(self, plan.verdict);
         if (self->options.token)
             self->receipt = json_dumps(self->result, JSON_LINE_FLAGS);
@@ -181,6 +191,8 @@ static bool may_go_on(const struct submission *self)
     const struct connection *connection = self->call->connection;
     if (connection->caller_runs && core_job(self->call->core, connection->caller_runs) &&
         !self->call->core->draining)
+        return false;
+    if (self->follows && connection->unstored_submissions)
         return false;
     return (!self->full_pool || has_room_now(self)) &&
            !(needs_lookup(self) && self->call->rpc->is_looking_up);

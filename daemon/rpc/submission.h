@@ -26,6 +26,8 @@ struct submission {
     struct submit_options options;
     enum submission_kind kind;
     struct batch *batch;
+    int64_t number; /* among its connection's calls of job.submit_many, or 0 */
+    bool follows;
 
     TAILQ_ENTRY(submission) link, stalled_link;
     bool is_in_line, is_stalled, was_rejected;

@@ -99,6 +99,20 @@ def test_it_waits_for_room_in_a_bounded_queue(tpool):
     assert done.stdout == tpool.run("seq", 200).stdout and tpool.pool("narrow")["rejected"] == 0
 
 
+def test_chunks_that_are_sent_ahead_keep_their_order_when_the_queue_fills(tpool):
+    room, count = 8000, 16000
+    tpool.call("pool.create", name="parked", size=1, queue=room, paused=True)
+    with open(tpool.work / "ids", "wb") as ids:
+        child = tpool.spawn_ctl("map", "--detach", "-p", "parked", "--range", f"1-{count}", "true",
+                                stdout=ids)
+    wait_until(lambda: tpool.pool("parked")["queued"] >= room, "the queue to fill")
+    tpool.call("pool.set", name="parked", queue=count)
+    tpool.finish(child)
+    assert (tpool.work / "ids").read_text().split() == [str(id) for id in range(1, count + 1)]
+    for id in (*range(1, count, 250), room + 1, room + 2, count):
+        assert tpool.job(id)["argv"] == ["true", str(id)]
+
+
 def test_j_makes_a_pool_that_goes_when_done(tpool):
     gate = tpool.gate()
     mapper = tpool.spawn_ctl("map", "-j5", "--range=1-9", "-c", at_gate(gate))

@@ -3,6 +3,8 @@
 import os
 import pwd
 import signal
+import sqlite3
+from contextlib import closing
 
 import pytest
 
@@ -149,6 +151,45 @@ def test_a_batch_that_does_not_fit_is_refused_unless_partial(tpool):
     assert len(stored(tpool)) == 3
     gate.release()
     assert 1 <= len(tpool.rpc.result(waiting)["ids"]) <= 3
+
+
+def test_a_batch_that_follows_is_taken_only_behind_a_whole_one(tpool):
+    tpool.call("pool.create", name="small", size=1, queue=2, paused=True)
+
+    def send(count, pool="default", **more):
+        return tpool.rpc.send("job.submit_many", jobs=[TRUE] * count, shared={"pool": pool},
+                              partial=True, **more)
+
+    def taken(*calls):
+        return [len(tpool.rpc.result(call)["ids"]) for call in calls]
+
+    assert taken(send(1, follows=True)) == [0]
+    assert taken(send(2), send(3, follows=True), send(1, follows=True)) == [2, 3, 1]
+    short, *behind = taken(send(5, "small"), send(1, follows=True), send(1, follows=True))
+    assert short < 5 and behind == [0, 0]
+    for fault in ({"pool": "missing"}, {"unknown": 1}):
+        assert taken(send(1), (send(1, **fault), send(1, follows=True))[1]) == [1, 0]
+    assert len(stored(tpool)) == 8 + short
+    assert tpool.rpc.error("job.submit_many", jobs=[TRUE], follows=True).kind == "invalid"
+
+
+def test_an_environment_is_kept_until_its_last_job_is_cleaned(tpool):
+    def environments():
+        tpool.stop()
+        with closing(sqlite3.connect(tpool.dir / "store.db")) as store:
+            rows = store.execute("SELECT entries FROM environments").fetchall()
+        tpool.start()
+        return sorted(entries for entries, in rows)
+
+    jobs = [{"env": [f"K={value}"]} for value in "aabab"]
+    ids = tpool.call("job.submit_many", jobs=jobs, shared=TRUE | {"hold": True})["ids"]
+    tpool.wait(tpool.enqueue(["/bin/true"], env=["K=c"], forget=True))
+    tpool.call("job.cancel", ids=ids[:4])
+    tpool.call("job.clean", ids=ids[:3])
+    assert environments() == [b"K=a\0", b"K=b\0"]
+    assert tpool.pool()["finished"] == {"cancelled": 1}
+    tpool.call("job.clean", all=True)
+    assert environments() == [b"K=b\0"]
 
 
 def test_jobs_of_a_batch_depend_on_each_other_by_name(tpool):

@@ -61,7 +61,7 @@ struct map {
     struct map_feeder feeder;
     struct collector collector;
     char *own_pool;
-    int64_t deadline, stopped_at;
+    int64_t deadline, cancelled_at;
     enum stop stop;
     bool has_cancelled;
     bool is_detached; /* from the start, or since the terminal was lost */
@@ -138,6 +138,8 @@ static void cancel(struct map *map)
     map->has_cancelled = true;
     if (map->collector.order.count)
         json_decref(session_call("job.cancel", ids_to_params(&map->collector.order)));
+    /* That may have taken long, and made room for the submit. */
+    map->cancelled_at = clock_steady();
 }
 
 static void take_accepted(struct map *map)
@@ -183,7 +185,6 @@ static void consider_stopping(struct map *map)
     if (stop == GOING || stop == map->stop)
         return;
     map->stop = stop;
-    map->stopped_at = clock_steady();
     map->deadline = stop == STOP_FAULT ? map->deadline : NEVER;
     map->collector.is_closed |= stop == STOP_INTERRUPTED;
     map->collector.is_urgent = true;
@@ -194,8 +195,8 @@ static void consider_stopping(struct map *map)
 static bool is_over(const struct map *map)
 {
     bool is_fed = map->stop ? !map->feeder.submit : map_feeder_is_complete(&map->feeder);
-    if (map->has_cancelled && clock_steady() >= map->stopped_at + SUBMIT_GRACE)
-        is_fed = true;
+    if (map->has_cancelled && clock_steady() >= map->cancelled_at + SUBMIT_GRACE)
+        is_fed |= !tpool_future_done(map->feeder.submit);
     bool wants_results = !map->is_detached && map->stop != STOP_INTERRUPTED &&
                          map->stop != STOP_NO_OUTPUT && map->stop != STOP_WON;
     return is_fed && (!wants_results || collector_unfinished(&map->collector) == 0);
@@ -223,8 +224,8 @@ static int64_t step(struct map *map)
     if ((feeder->submit && tpool_future_done(feeder->submit)) ||
         (!map->is_detached && collector->take && tpool_future_done(collector->take)))
         return 0;
-    if (map->has_cancelled && feeder->submit && clock_steady() < map->stopped_at + SUBMIT_GRACE)
-        wake = MIN(wake, map->stopped_at + SUBMIT_GRACE);
+    if (map->has_cancelled && feeder->submit && clock_steady() < map->cancelled_at + SUBMIT_GRACE)
+        wake = MIN(wake, map->cancelled_at + SUBMIT_GRACE);
     return MIN(wake, map->deadline);
 }
 

@@ -73,8 +73,7 @@ static void answer_list(struct call *call)
 static void list_slice(struct call *call)
 {
     struct list_call *self = (struct list_call *)call;
-    size_t limit = self->params.limit ? (size_t)self->params.limit : LIST_LIMIT;
-    for (size_t i = 0; i < MIN(limit, self->selection.count); i++)
+    for (size_t i = 0; i < MIN(self->selection.wanted, self->selection.count); i++)
         job_page_add(&self->page, self->selection.jobs[i].id);
     call_store(call, STORE_READ, read_page, answer_list);
 }
@@ -84,7 +83,8 @@ static void list(struct call *call)
     struct list_call *self = (struct list_call *)call;
     self->selection.cursor = self->params.cursor;
     self->selection.only_looks = true;
-    selection_run_slice(&self->selection, list_slice);
+    selection_run_slice(&self->selection,
+                        self->params.limit ? (size_t)self->params.limit : LIST_LIMIT, list_slice);
 }
 
 static void add_unfinished(struct job_page *page, const struct pool *pool, size_t limit)

@@ -5,7 +5,7 @@
 struct many_params {
     uint64_t given;
     json_t *jobs, *shared;
-    bool more, partial;
+    bool more, partial, follows;
 };
 
 static const struct field many_rows[] = {
@@ -13,6 +13,7 @@ static const struct field many_rows[] = {
     {FIELD(many_params, shared, FIELD_NESTED)},
     {FIELD(many_params, more, FIELD_BOOL)},
     {FIELD(many_params, partial, FIELD_BOOL)},
+    {FIELD(many_params, follows, FIELD_BOOL)},
 };
 static const struct field_table many_table = FIELD_TABLE(many_params, many_rows);
 
@@ -69,6 +70,8 @@ static bool stage_jobs(struct submit_call *self, long *culprit, struct failure *
         return fail(failure, FAILURE_INVALID, "jobs: expected a list");
     if (self->many.partial && (self->many.more || self->submission.batch->count))
         return fail(failure, FAILURE_INVALID, "a partial batch cannot be staged with 'more'");
+    if (self->many.follows && !self->many.partial)
+        return fail(failure, FAILURE_INVALID, "'follows' is for a partial batch");
     if (!decode_spec(self->many.shared, &self->spec, failure))
         return fail_within(failure, "shared");
     struct environment *shared = batch_environment(&self->spec, &self->call.connection->peer);
@@ -101,6 +104,8 @@ static void submit_many(struct call *call)
         connection->staged ? connection->staged : batch_new(&connection->peer);
     connection->staged = NULL;
     self->has_staged = true;
+    self->submission.number = ++connection->batch_calls;
+    self->submission.follows = self->many.follows;
     struct failure failure;
     long culprit = -1;
     if (!stage_jobs(self, &culprit, &failure)) {
@@ -129,6 +134,7 @@ static void release_many(struct call *call)
     if (!self->has_staged) {
         batch_free(call->connection->staged);
         call->connection->staged = NULL;
+        call->connection->batch_calls++;
     }
     job_spec_free(&self->spec);
     release(call);
