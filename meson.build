@@ -21,6 +21,7 @@ add_project_arguments(
 )
 
 jansson = dependency('jansson', version: '>=2.14')
+jansson_headers = jansson.partial_dependency(compile_args: true, includes: true)
 libuv = dependency('libuv', version: '>=1.44')
 sqlite = dependency('sqlite3', version: '>=3.37')
 libyaml = dependency('yaml-0.1')

@@ -6,6 +6,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/epoll.h>
 #include <sys/param.h>
@@ -34,25 +35,38 @@ static void retry_later(struct tpool *tpool)
     retry_at(tpool, now + MIN(MILLISECOND + (now - tpool->missing_since) / 4, 250 * MILLISECOND));
 }
 
+/* Returns 0 or an errno. A short path is spared the way through /proc. */
+static int reach(const struct tpool *tpool, int fd)
+{
+    struct sockaddr_un address = {AF_UNIX};
+    int folder = -1, cause = 0;
+    if ((size_t)snprintf(address.sun_path, sizeof address.sun_path, "%s/%s", tpool->folder,
+                         tpool->socket_name) >= sizeof address.sun_path) {
+        folder = open(*tpool->folder ? tpool->folder : "/", O_PATH | O_DIRECTORY | O_CLOEXEC);
+        if (folder < 0)
+            return errno;
+        cause = instance_socket_address(folder, tpool->socket_name, &address) ? 0 : ENAMETOOLONG;
+    }
+    if (!cause && connect(fd, (struct sockaddr *)&address, sizeof address) != 0)
+        cause = errno;
+    if (folder >= 0)
+        close(folder);
+    return cause;
+}
+
 /* Returns 0 or an errno. */
 static int dial(struct tpool *tpool)
 {
-    int folder = open(*tpool->folder ? tpool->folder : "/", O_PATH | O_DIRECTORY | O_CLOEXEC);
-    if (folder < 0)
+    int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    if (fd < 0)
         return errno;
-    struct sockaddr_un address;
-    struct epoll_event readable = {.events = EPOLLIN};
-    int cause = 0, fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-    if (!instance_socket_address(folder, tpool->socket_name, &address))
-        cause = ENAMETOOLONG;
-    else if (fd < 0 || connect(fd, (struct sockaddr *)&address, sizeof address) != 0 ||
-             epoll_ctl(tpool->epoll, EPOLL_CTL_ADD, fd, &readable) != 0)
+    int cause = reach(tpool, fd);
+    if (!cause && epoll_ctl(tpool->epoll, EPOLL_CTL_ADD, fd, &(struct epoll_event){EPOLLIN}) != 0)
         cause = errno;
-    close(folder);
-    if (!cause)
-        tpool->socket = fd;
-    else if (fd >= 0)
+    if (cause)
         close(fd);
+    else
+        tpool->socket = fd;
     return cause;
 }
 

@@ -10,12 +10,13 @@ libtpool_objects = static_library(
   'warm.c',
   'wire.c',
   c_args: '-DBINDIR_FROM_LIBDIR="@0@"'.format(up_from['libdir'] / get_option('bindir')),
-  dependencies: [client_common, proto_json],
+  dependencies: [client_common, proto_json_unlinked],
 )
 
 libtpool = shared_library(
   'tpool',
   link_whole: libtpool_objects,
+  dependencies: jansson,
   link_args: '-Wl,--version-script=' + meson.current_source_dir() / 'libtpool.map',
   link_depends: 'libtpool.map',
   version: '0.1.0',

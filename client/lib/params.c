@@ -3,6 +3,8 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/single_threaded.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 json_t *tpool_params(void)
@@ -48,9 +50,14 @@ static json_t *list_of(const char *const *items)
     return json_incref(list);
 }
 
-/* umask(2) cannot read without writing, which would race with the program's other threads. */
+/* umask(2) cannot read without writing, which would race with other threads. /proc is slow. */
 static bool read_umask(long *mask, struct failure *failure)
 {
+    if (__libc_single_threaded) {
+        *mask = umask(077);
+        umask((mode_t)*mask);
+        return true;
+    }
     static const char path[] = "/proc/self/status", label[] = "\nUmask:";
     char status[256] = "";
     int fd = open(path, O_RDONLY | O_CLOEXEC);

@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 enum {
-    READ_BYTES = 128 << 10,
+    READ_BYTES = 60 << 10, /* a larger buffer would cost each short run a mapping */
     SEND_AHEAD_BYTES = 256 << 10,
 };
 

@@ -1,5 +1,6 @@
-# tpctl loads no shared library that `tpctl submit` can do without. For the verbs that need more it
-# runs tpctl-full: the same program, with TPCTL_FULL defined and those libraries linked.
+# Loading libraries would take a quarter of the time of `tpctl submit`, so tpctl is static. For the
+# verbs that need more than jansson it runs tpctl-full: the same program, with TPCTL_FULL defined and
+# linked to shared libraries.
 tpctl_sources = files(
   'collector.c',
   'help.c',
@@ -55,12 +56,28 @@ tpctl_full_libraries = [
 ]
 
 tpctl_full_dir = get_option('libexecdir') / 'tpool'
-tpctl_base = [libtpool_static, client_common, proto_json]
-tpctl_parts = declare_dependency(
+tpctl_base = [libtpool_static, client_common, proto_json_unlinked]
+tpctl_unlinked = declare_dependency(
   include_directories: '.',
   dependencies: tpctl_base,
   link_with: static_library('tpctl_parts', tpctl_sources, dependencies: tpctl_base),
 )
+tpctl_parts = declare_dependency(dependencies: [tpctl_unlinked, jansson])
+
+static_jansson = cc.find_library(
+  'jansson',
+  static: true,
+  required: get_option('static_tpctl').disable_auto_if(get_option('b_sanitize') != 'none'),
+)
+tpctl_linkage = jansson
+if static_jansson.found()
+  tpctl_linkage = declare_dependency(
+    sources: 'static_passwd.c',
+    dependencies: static_jansson,
+    compile_args: '-fPIE',
+    link_args: '-static-pie',
+  )
+endif
 
 tpctl_full = executable(
   'tpctl-full',
@@ -77,7 +94,7 @@ tpctl = executable(
   'main.c',
   tpctl_full_verbs,
   c_args: '-DFULL_DIR_FROM_BINDIR="@0@"'.format(up_from['bindir'] / tpctl_full_dir),
-  dependencies: tpctl_parts,
+  dependencies: [tpctl_unlinked, tpctl_linkage],
   link_depends: tpctl_full,
   install: true,
 )
