@@ -8,10 +8,15 @@ bool dispatch_is_open(const struct core *core, const struct pool *pool)
     return !core->holds && !pool->record.paused;
 }
 
-void dispatch_start(struct core *core, struct job *job)
+void dispatch_note_start(struct core *core, struct job *job)
 {
     memcpy(job->run->started, core->now, sizeof core->now);
     job_enter(core, job, PHASE_RUNNING, false);
+}
+
+void dispatch_start(struct core *core, struct job *job)
+{
+    dispatch_note_start(core, job);
     core->effects->start(core->host, job);
 }
 

@@ -130,6 +130,7 @@ bool dispatch_may_grow(const struct pool *pool);
 struct job *dispatch_next_runnable(struct core *core, struct pool *pool, bool guest,
                                    const struct tenant *only);
 void dispatch_assign(struct core *core, struct job *job, struct worker *worker);
+void dispatch_note_start(struct core *core, struct job *job);
 void dispatch_start(struct core *core, struct job *job);
 void dispatch_pool(struct core *core, struct pool *pool);
 

@@ -5,15 +5,20 @@
 
 #include "attempt.h"
 
+static void unlink_offer(struct worker *worker)
+{
+    worker->offer->run->offered_to = NULL;
+    worker->offer = NULL;
+    worker->pool->offers--;
+}
+
 bool offer_recall(struct core *core, struct job *job)
 {
     struct worker *worker = job->run ? job->run->offered_to : NULL;
     if (!worker || job->phase == PHASE_TAKEN)
         return !worker;
     if (core->effects->recall(core->host, worker)) {
-        job->run->offered_to = NULL;
-        worker->offer = NULL;
-        job->pool->offers--;
+        unlink_offer(worker);
         return true;
     }
     mark_use(job);
@@ -34,17 +39,14 @@ struct job *offer_close(struct core *core, struct worker *worker)
     struct job *job = worker->offer;
     if (!job || offer_recall(core, job))
         return NULL;
-    job->run->offered_to = NULL;
-    worker->offer = NULL;
-    job->pool->offers--;
+    unlink_offer(worker);
     return job;
 }
 
 void offer_begin(struct core *core, struct job *job, struct worker *worker, int64_t slot)
 {
     worker_bind(worker, job, slot);
-    memcpy(job->run->started, core->now, sizeof core->now);
-    job_enter(core, job, PHASE_RUNNING, false);
+    dispatch_note_start(core, job);
     if (job->run->cancelled)
         core->effects->cancel(core->host, job);
 }
