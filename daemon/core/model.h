@@ -142,6 +142,7 @@ struct level {
 /* One user's queued jobs that need the same, so that if the first cannot start, none can. */
 struct lane {
     LIST_ENTRY(lane) link;
+    RB_ENTRY(lane) node;
     RB_HEAD(level_tree, level) levels;
     struct buffer need;
     uint16_t user;
@@ -205,6 +206,7 @@ struct pool {
     UT_hash_handle hh;
 
     LIST_HEAD(, lane) lanes;
+    RB_HEAD(lane_tree, lane) lanes_by_kind;
     struct share *shares;
     size_t share_count;
     struct job_list waiting, busy, doubted, aside;

@@ -11,24 +11,35 @@ static int by_urgency(const struct level *a, const struct level *b)
 
 RB_GENERATE_INTERNAL(level_tree, level, node, by_urgency, __attribute__((unused)) static) // NOLINT
 
-static const struct buffer *own_need(const struct job *job)
+static int by_kind(const struct lane *a, const struct lane *b)
 {
-    return job->extra && GIVEN(job_plan(job), PLAN_NEED) ? &job_plan(job)->need : NULL;
+    if (a->user != b->user)
+        return a->user - b->user;
+    if (a->guest != b->guest)
+        return a->guest - b->guest;
+    if (a->own_need != b->own_need)
+        return a->own_need - b->own_need;
+    if (a->need.size != b->need.size)
+        return a->need.size < b->need.size ? -1 : 1;
+    return a->need.size ? memcmp(a->need.data, b->need.data, a->need.size) : 0;
+}
+
+RB_GENERATE_INTERNAL(lane_tree, lane, node, by_kind, __attribute__((unused)) static) // NOLINT
+
+/* Its `need` is borrowed. */
+static struct lane kind_of(const struct job *job)
+{
+    bool own_need = job->extra && GIVEN(job_plan(job), PLAN_NEED);
+    return (struct lane){.need = own_need ? job_plan(job)->need : (struct buffer){0},
+                         .user = job->user,
+                         .own_need = own_need,
+                         .guest = job->guest};
 }
 
 static struct lane *find_lane(const struct job *job)
 {
-    const struct buffer *need = own_need(job);
-    struct lane *lane;
-    LIST_FOREACH(lane, &job->pool->lanes, link) {
-        if (lane->user != job->user || lane->guest != job->guest ||
-            lane->own_need != (need != NULL))
-            continue;
-        if (!need || (need->size == lane->need.size &&
-                      (!need->size || memcmp(need->data, lane->need.data, need->size) == 0)))
-            return lane;
-    }
-    return NULL;
+    struct lane kind = kind_of(job);
+    return RB_FIND(lane_tree, &job->pool->lanes_by_kind, &kind);
 }
 
 static struct level *find_level(struct lane *lane, int32_t priority)
@@ -39,13 +50,12 @@ static struct level *find_level(struct lane *lane, int32_t priority)
 
 static struct lane *add_lane(const struct job *job)
 {
-    const struct buffer *need = own_need(job);
-    struct lane *lane = xcalloc(1, sizeof *lane);
-    lane->user = job->user;
-    lane->guest = job->guest;
-    lane->own_need = need != NULL;
-    if (need)
-        buffer_append(&lane->need, need->data, need->size);
+    struct lane kind = kind_of(job), *lane = xmalloc(sizeof *lane);
+    *lane = kind;
+    lane->need = (struct buffer){0};
+    if (kind.need.size)
+        buffer_append(&lane->need, kind.need.data, kind.need.size);
+    RB_INSERT(lane_tree, &job->pool->lanes_by_kind, lane);
     LIST_INSERT_HEAD(&job->pool->lanes, lane, link);
     return lane;
 }
@@ -70,12 +80,13 @@ void queue_add(struct job *job, bool in_front)
     job->pool->shares[job->user].queued += !job->guest;
 }
 
-static void drop_level(struct level *level)
+static void drop_level(struct pool *pool, struct level *level)
 {
     struct lane *lane = level->lane;
     RB_REMOVE(level_tree, &lane->levels, level);
     free(level);
     if (RB_EMPTY(&lane->levels)) {
+        RB_REMOVE(lane_tree, &pool->lanes_by_kind, lane);
         LIST_REMOVE(lane, link);
         buffer_free(&lane->need);
         free(lane);
@@ -89,13 +100,14 @@ void queue_remove(struct job *job)
     job->pool->queued -= !job->guest;
     job->pool->shares[job->user].queued -= !job->guest;
     if (TAILQ_EMPTY(&level->jobs))
-        drop_level(level);
+        drop_level(job->pool, level);
 }
 
 void queue_free(struct pool *pool)
 {
     while (!LIST_EMPTY(&pool->lanes))
         drop_level(
+            pool,
             RB_ROOT(&LIST_FIRST(&pool->lanes)
                          ->levels)); // NOLINT(clang-analyzer-unix.Malloc): it unlinks what it frees
 }
