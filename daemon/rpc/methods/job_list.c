@@ -7,7 +7,7 @@
 #include <sys/param.h>
 
 enum {
-    LIST_LIMIT = 256,
+    LIST_LIMIT = 128, /* other clients wait while a page is encoded */
     OVERVIEW_LIMIT = 10,
     MOST_OVERVIEW_LIMIT = 1000,
 };
