@@ -25,6 +25,7 @@ enum {
 void collector_expect(struct collector *collector, int64_t id)
 {
     struct id_set *order = &collector->order;
+    collector->is_shuffled |= order->count && id < order->ranges[order->count - 1].last;
     if (order->count && order->ranges[order->count - 1].last == id - 1)
         order->ranges[order->count - 1].last = id;
     else
@@ -114,20 +115,27 @@ static void print_held(struct collector *collector)
     }
 }
 
+/* The index of the job's range in the order, or `end` where it is not before that. Where ids rise,
+ * they alone tell the order, and all count as one range. */
+static size_t range_of(const struct collector *collector, int64_t id, size_t end)
+{
+    const struct id_range *ranges = collector->order.ranges;
+    size_t range = 0;
+    while (collector->is_shuffled && range < end &&
+           (id < ranges[range].first || id > ranges[range].last))
+        range++;
+    return range;
+}
+
 static void count_failure(struct collector *collector, int64_t id, json_t *job)
 {
-    const struct id_set *order = &collector->order;
-    size_t end = collector->first_failure ? collector->first_failure_range + 1 : order->count;
-    for (size_t range = 0; range < end; range++) {
-        if (id < order->ranges[range].first || id > order->ranges[range].last)
-            continue;
-        if (!collector->first_failure || range + 1 < end ||
-            id < get_integer(collector->first_failure, "id")) {
-            json_decref(collector->first_failure);
-            collector->first_failure = json_incref(job);
-            collector->first_failure_range = range;
-        }
-        break;
+    size_t best =
+        collector->first_failure ? collector->first_failure_range : collector->order.count;
+    size_t range = range_of(collector, id, MIN(best + 1, collector->order.count));
+    if (range < best || (range == best && id < get_integer(collector->first_failure, "id"))) {
+        json_decref(collector->first_failure);
+        collector->first_failure = json_incref(job);
+        collector->first_failure_range = range;
     }
     if (!collector->failures)
         collector->failures = json_array();

@@ -23,6 +23,7 @@ struct collector {
     json_t *first_failure; /* by `order` */
     json_t *failures;      /* the earliest few that did not succeed, by time */
 
+    bool is_shuffled; /* `order` is not by rising id */
     size_t first_failure_range;
     size_t due_range; /* with `due_offset`, the next job to print */
     int64_t due_offset;

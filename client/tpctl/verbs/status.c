@@ -8,6 +8,10 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+enum {
+    ASKED_AHEAD = 32,
+};
+
 struct status_options {
     uint64_t given;
     int64_t attempt;
@@ -97,17 +101,41 @@ static void print_job(const json_t *job)
     print_variables(json_object_get(job, "set_env"));
 }
 
-static void show(const struct invocation *call, int64_t id)
+static struct tpool_future *ask(const struct status_options *options, int64_t id)
 {
-    const struct status_options *options = call->options;
     json_t *params = json_pack("{sIsb}", "id", (json_int_t)id, "env", options->env);
     if (options->attempt)
         json_object_set_new(params, "attempt", json_integer(options->attempt));
-    json_auto_t *job = session_call("job.get", params);
-    if (call->format.json)
+    return session_start("job.get", params);
+}
+
+static void show(const struct invocation *call, struct tpool_future *future, bool is_first)
+{
+    json_auto_t *job = session_finish(future);
+    if (call->format.json) {
         report_json(job);
-    else
-        print_job(job);
+        return;
+    }
+    if (!is_first)
+        putchar('\n');
+    print_job(job);
+}
+
+static void show_all(const struct invocation *call, const struct id_set *ids)
+{
+    struct tpool_future *window[ASKED_AHEAD];
+    size_t asked = 0, shown = 0;
+    for (size_t i = 0; i < ids->count; i++) {
+        for (int64_t id = ids->ranges[i].first; id <= ids->ranges[i].last; id++) {
+            if (asked - shown == ASKED_AHEAD) {
+                show(call, window[shown % ASKED_AHEAD], shown == 0);
+                shown++;
+            }
+            window[asked++ % ASKED_AHEAD] = ask(call->options, id);
+        }
+    }
+    for (; shown < asked; shown++)
+        show(call, window[shown % ASKED_AHEAD], shown == 0);
 }
 
 static int run(struct invocation *call)
@@ -121,13 +149,7 @@ static int run(struct invocation *call)
         ids_from_json(named, &ids);
     else
         selection_resolve(&call->selector, &ids);
-    for (size_t i = 0; i < ids.count; i++) {
-        for (int64_t id = ids.ranges[i].first; id <= ids.ranges[i].last; id++) {
-            if (id != ids.ranges[0].first && !call->format.json)
-                putchar('\n');
-            show(call, id);
-        }
-    }
+    show_all(call, &ids);
     return 0;
 }
 
