@@ -11,7 +11,7 @@ from support.programs import BUILD
 
 from .harness import SCENARIOS, Bench
 
-for module in ("throughput", "latency", "footprint", "scale", "warm", "slurm"):
+for module in ("throughput", "latency", "footprint", "scale", "sweep", "warm", "slurm"):
     importlib.import_module(f"bench.{module}")
 
 
