@@ -1,4 +1,5 @@
 import shutil
+import signal
 import tempfile
 from pathlib import Path
 from typing import Callable, Iterator
@@ -7,6 +8,13 @@ import pytest
 
 from . import processes
 from .instance import Instance
+
+
+def pytest_configure() -> None:
+    """Under `&` or nohup these are ignored, and every command of a test would inherit that."""
+    for number in signal.SIGINT, signal.SIGHUP:
+        if signal.getsignal(number) == signal.SIG_IGN:
+            signal.signal(number, lambda number, frame: None)
 
 
 @pytest.fixture

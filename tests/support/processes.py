@@ -58,15 +58,24 @@ def working_directory(pid: int) -> Path | None:
         return None
 
 
+def children(pid: int) -> list[Process]:
+    gone = contextlib.suppress(FileNotFoundError, ProcessLookupError)
+    pids: list[bytes] = []
+    with gone:
+        for thread in os.listdir(f"/proc/{pid}/task"):
+            with gone, open(f"/proc/{pid}/task/{thread}/children", "rb") as listed:
+                pids += listed.read().split()
+    return [child for child in map(look_up, map(int, pids)) if child and child.parent == pid]
+
+
 def descendants() -> list[Process]:
-    children: dict[int, list[Process]] = {}
-    for name in filter(str.isdigit, os.listdir("/proc")):
-        if process := look_up(int(name)):
-            children.setdefault(process.parent, []).append(process)
-    found = children.pop(os.getpid(), [])
-    for process in found:
-        found += children.pop(process.pid, [])
-    return found
+    """Goes on until this process has no new child, as orphans move there during the walk."""
+    found: dict[int, Process] = {}
+    while unseen := [child for child in children(os.getpid()) if child.pid not in found]:
+        for process in unseen:
+            found[process.pid] = process
+            unseen += children(process.pid)
+    return list(found.values())
 
 
 def running(name: str) -> list[int]:

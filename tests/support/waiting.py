@@ -1,8 +1,9 @@
 import time
 from typing import Callable, TypeVar
 
-# Seconds after which a wait is taken for a hang.
-PATIENCE = 30.0
+# Seconds after which a wait is taken for a hang. It stays below the minute after which idle workers
+# and tied pools go by themselves, which would hide that they were not told to.
+PATIENCE = 50.0
 
 T = TypeVar("T")
 
