@@ -101,4 +101,4 @@ def test_a_narrow_list_cuts_the_command_before_the_reason(instance):
         tpool.submit("--name", "a-rather-long-name", "--need", "gpu", *gate.command())
     gate.wait_arrived()
     terminal = Tmux(tpool, "sh", "-c", "tpctl; read -r _")
-    assert "needs 1 gpu (held by 1)" in terminal.wait_for(r"^ 2  queued .*")
+    terminal.wait_for(r"^ 2  queued .*needs 1 gpu \(held by 1\)")

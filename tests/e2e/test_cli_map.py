@@ -87,7 +87,7 @@ def test_output_stays_in_order_behind_a_slow_first_job(tpool):
     fill = shlex.join(job_command("fill-out", size))
     mapper = tpool.spawn_ctl("map", "--range", f"1-{count}", "-c",
                              f'[ $1 != 1 ] || {at_gate(gate)}; echo $1; exec {fill}')
-    wait_until(lambda: tpool.pool()["completed"] == count - 1, "the others to end")
+    wait_until(lambda: tpool.pool()["completed"] == count - 1, "the others to end", 150)
     gate.release()
     assert tpool.finish(mapper).stdout == b"".join(
         b"%d\n" % (number + 1) + pattern(size) for number in range(count))

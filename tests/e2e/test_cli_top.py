@@ -26,8 +26,9 @@ def test_it_shows_pools_jobs_and_output_at_any_size(instance):
     for columns, rows in [(132, 40), (40, 12), (1, 1), (5, 3), (80, 24)]:
         terminal.resize(columns, rows)
         if columns >= 40:
-            screen = terminal.wait_for(rf"^(?=.{{{columns}}}$)── job 1 running")
-            assert screen.splitlines()[rows - 1].startswith("up/down choose")
+            # One pattern, as the old picture cut to the new size meets either half.
+            terminal.wait_for(rf"\A(?=(.*\n){{{rows - 1}}}up/down choose)"
+                              rf"(.*\n)*(?=.{{{columns}}}$)── job 1 running")
     gate.release()
     terminal.wait_for(r"job 2 succeeded.*\nsecond$")
     terminal.wait_for(r"^train .* 0\.[1-9].*▇|^train .* [12]\.\d.*▇")
@@ -70,8 +71,8 @@ def test_a_jobs_text_cannot_steer_the_terminal(tpool, locale):
     tpool.ctl("run", "--name", "\x1b]2;owned\a", "printf",
               r"\033]2;owned\007\n\033[2J\033[31mred\033[0m\n10%%\r99%%\r\n\377\0\302\233x\ty\n")
     terminal = top(tpool, env={"LC_ALL": locale})
-    screen = terminal.wait_for("^red\n99%$")
-    assert screen.count(r"\x1b]2;owned\x07") == 2 and r"\xff\x00\xc2\x9bx" in screen
+    screen = terminal.wait_for(r"^red\n99%\n\\xff\\x00\\xc2\\x9bx")
+    assert screen.count(r"\x1b]2;owned\x07") == 2
     assert "owned" not in terminal.command("display", "-p", "#{pane_title}")
     assert screen.isascii() == (locale == "C")
 

@@ -1,7 +1,7 @@
 """A job's id as a future: polling, waiting, cancelling, and many at once."""
 
 import json
-import signal
+import shlex
 
 import pytest
 from support import alive, job_command, wait_until
@@ -51,12 +51,14 @@ def test_if_queued_leaves_a_running_job_alone_and_says_so(tpool, pool):
 
 
 def test_a_job_reads_cancelled_only_when_its_processes_are_gone(tpool):
-    gate = tpool.gate()
-    job = tpool.enqueue(job_command("ignore", int(signal.SIGTERM), "gate", gate))
-    [pid] = gate.wait_arrived()
+    working, tidying = tpool.gate(), tpool.gate()
+    job = tpool.enqueue(["sh", "-c", 'trap "exec $0" TERM; "$@" & wait',
+                         shlex.join(tidying.command()), *working.command()])
+    working.wait_arrived()
     cancel = tpool.rpc.send("job.cancel", ids=[job], grace="1h")
+    [pid] = tidying.wait_arrived()
     assert not tpool.rpc.answered(cancel) and tpool.job(job)["state"] == "running"
-    gate.release()
+    tidying.release()
     tpool.rpc.result(cancel)
     assert not alive(pid) and tpool.job(job)["state"] == "cancelled"
 
@@ -117,7 +119,7 @@ def test_map_any_fails_when_all_have_failed_or_there_are_none(tpool):
 
 def test_map_deadline_cancels_what_is_unfinished(tpool):
     gate = tpool.gate()
-    tpool.ctl("map", "--deadline=200ms", *job_command("gate"), input=f"{gate}\n" * 3, code=123)
+    tpool.ctl("map", "--deadline=4s", "--range=1-3", *gate.command("out"), code=123)
     assert states(tpool) == ["cancelled"] * 3 and not any(map(alive, gate.pids()))
 
 

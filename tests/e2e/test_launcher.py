@@ -230,8 +230,8 @@ def test_a_job_is_lost_with_any_part_of_its_worker(tpool, victim, number):
 
 
 def test_a_worker_that_hears_nothing_ends_its_job(tpool):
-    pool = Pool(tpool, size=1, launcher="env TPOOL_LINK_TIMEOUT=2s")
-    assert tpool.wait(pool.enqueue(["sleep", "2.5"]))["state"] == "succeeded"
+    pool = Pool(tpool, size=1, launcher="env TPOOL_LINK_TIMEOUT=6s")
+    assert tpool.wait(pool.enqueue(["sleep", "6.5"]))["state"] == "succeeded"
     job = pool.held(retries=1, backoff=0)
     [pid] = pool.gates[job].wait_arrived()
     [relay] = pool.worker_pids()

@@ -112,7 +112,7 @@ def test_list_and_status_say_why_each_job_waits(tpool):
     gate.wait_arrived(2)
     cases = [({}, "second in the queue"), ({}, "third in the queue"),
              ({"priority": 1}, "next in the queue"), ({"pool": "idle"}, "pool paused"),
-             ({"after": running}, "after 1, 2"), ({"delay": "9h30m30s"}, "starts in 9h3"),
+             ({"after": running}, "after 1, 2"), ({"delay": "9h39m"}, "starts in 9h3"),
              ({"hold": True}, "held")]
     jobs = {tpool.enqueue(["true"], **fields): reason for fields, reason in cases}
     listed = {line.split()[0]: line for line in tpool.ctl("list").stdout.decode().splitlines()

@@ -97,9 +97,9 @@ def test_where_no_worker_can_be_started_the_existing_ones_finish_the_queue(tpool
     rest = pool.fill(3)
     pool.expect(queued=rest)
     pool.finish(first, *rest)
-    resource.prlimit(tpool.daemon.pid, resource.RLIMIT_NOFILE, limits)
     pool.expect(succeeded=rest)
     assert pool["largest"] == 1
+    resource.prlimit(tpool.daemon.pid, resource.RLIMIT_NOFILE, limits)
     pool.expect(running=pool.fill(3))
 
 
@@ -161,6 +161,7 @@ def test_a_paused_pool_is_loaded_and_then_runs_by_priority(tpool, way):
 def test_pause_lets_the_running_job_finish(tpool):
     pool = Pool(tpool, size=1)
     first, second = pool.fill(2)
+    pool.expect(running=[first])
     tpool.ctl("pool", "pause", "p")
     pool.finish(first)
     pool.expect(succeeded=[first], queued=[second])

@@ -48,7 +48,7 @@ def test_a_delayed_job_says_why_it_waits_and_can_be_cancelled(tpool):
 
 def test_jobs_start_in_the_order_of_their_times(tpool):
     pool, trace = Pool(tpool, size=1), tpool.trace()
-    soon = time.time() + 1
+    soon = time.time() + 5
     jobs = [{"argv": trace.command(), "at": soon + offset} for offset in (0.1, 0, 0.05)]
     late, early, middle = tpool.call("job.submit_many", jobs=jobs, shared={"pool": "p"})["ids"]
     assert tpool.wait(late)["started"] >= soon + 0.1 - TICK

@@ -75,7 +75,7 @@ def test_a_crash_in_the_middle_of_a_map_changes_nothing(tpool):
 
 def test_a_time_limit_holds_without_a_daemon(tpool):
     gate = tpool.gate()
-    job = tpool.submit("--timeout", "2s", *gate.command())
+    job = tpool.submit("--timeout", "5s", *gate.command())
     [pid] = gate.wait_arrived()
     tpool.kill()
     wait_until(lambda: not alive(pid), "the job to be stopped")

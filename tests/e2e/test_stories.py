@@ -65,7 +65,7 @@ def test_a_sweep_of_20_jobs_shares_two_gpus(instance):
 def test_a_flaky_job_with_a_time_limit(instance):
     script(instance, "sync", """echo "try $TPOOL_ATTEMPT"
         case $TPOOL_ATTEMPT in 1) exit 1;; 2) sleep 1000;; esac""")
-    outcome = instance.sh("tpctl run --retries 3 --backoff 10ms --timeout 2s ./sync")
+    outcome = instance.sh("tpctl run --retries 3 --backoff 10ms --timeout 5s ./sync")
     assert outcome.stdout == b"try 1\ntry 2\ntry 3\n"
     assert instance.sh("tpctl log --attempt 2 last").stdout == b"try 2\n"
     assert b"time limit" in instance.sh("tpctl status --attempt 2 last").stdout

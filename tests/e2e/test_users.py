@@ -18,7 +18,7 @@ from pathlib import Path
 
 import pytest
 
-from support import Connection, RpcError, alive, id_list, program, wait_until
+from support import Connection, Gate, RpcError, alive, id_list, program, wait_until
 from support.instance import Instance
 from support.programs import SOURCE
 
@@ -146,8 +146,6 @@ class Site:
         return self.root.call("pool.create", name=self.pools[-1], **settings)["name"]
 
     def close(self):
-        # Under the sanitizers, hundreds of workers take long to leave.
-        self.root.rpc.socket.settimeout(150)
         for name in self.pools:
             self.root.call("pool.shutdown", name=name, now=True)
             self.root.call("pool.await", name=name)
@@ -551,12 +549,17 @@ def test_retention_counts_each_users_jobs(site):
 @own_daemon
 def test_one_user_cannot_take_all_workers(site):
     pool = site.make_pool(size=600)
-    jobs = site.alice.call("job.submit_many", shared={"argv": SLEEP, "pool": pool},
-                           jobs=[{}] * 513)["ids"]
+    gate = Gate(site.scratch / "gate")
+    jobs = site.alice.call("job.submit_many", jobs=[{}] * 513, shared={
+        "argv": ["flock", "--shared", gate, "true"], "pool": pool})["ids"]
     assert site.bob.sh("true", pool=pool)["state"] == "succeeded"
     assert "as many jobs running" in site.alice.call("job.get", id=jobs[-1])["reason"]
     site.alice.call("job.cancel", ids=jobs[:1])
     wait_until(lambda: site.alice.state(jobs[-1]) == "running", "her last job to start")
+    # To cancel them all at once would starve the tests that run meanwhile.
+    gate.release()
+    for job in jobs:
+        site.alice.wait(job)
 
 
 def test_one_user_cannot_take_all_connections(site):

@@ -68,6 +68,9 @@ def test_a_job_with_no_mark_and_no_pipe_is_known_by_its_session(tpool):
     gate = tpool.gate()
     job = tpool.enqueue(["env", "-i", *job_command("close", "gate", gate)])
     [pid] = gate.wait_arrived()
+    # A worker that has answered these has also journalled the job's pid.
+    tpool.call("job.suspend", ids=[job])
+    tpool.call("job.resume", ids=[job])
     processes.end(worker_of(tpool, job), signal.SIGKILL)
     assert tpool.wait(job)["state"] == "lost" and not alive(pid)
 
@@ -105,8 +108,11 @@ def test_a_shutdown_that_reaches_the_job_first_still_makes_it_lost(tpool):
     job = tpool.enqueue(gate.command())
     [pid] = gate.wait_arrived()
     worker = worker_of(tpool, job)
-    os.kill(pid, signal.SIGTERM)
-    os.kill(worker, signal.SIGTERM)
+    # Stopped, so that it does not matter how long this test takes between the two signals.
+    os.kill(worker, signal.SIGSTOP)
+    wait_until(lambda: processes.look_up(worker).stopped, "the worker to stop")
+    processes.end(pid, signal.SIGTERM)
+    processes.end(worker, signal.SIGTERM)
     assert tpool.wait(job)["state"] == "lost"
 
 

@@ -165,10 +165,10 @@ def test_a_suspended_job_gets_its_term_and_may_clean_up(tpool):
 
 def test_a_time_limit_stands_still_while_the_job_is_suspended(tpool):
     gate = tpool.gate()
-    job = tpool.enqueue(gate.command(), timeout=2)
+    job = tpool.enqueue(gate.command(), timeout=5)
     gate.wait_arrived()
     tpool.call("job.suspend", ids=[job])
-    tpool.wait(tpool.enqueue(gate.command(), timeout=2))
+    tpool.wait(tpool.enqueue(gate.command(), timeout=5))
     assert tpool.job(job)["state"] == "running"
     tpool.call("job.resume", ids=[job])
     assert tpool.wait(job)["state"] == "timed-out"
@@ -177,6 +177,8 @@ def test_a_time_limit_stands_still_while_the_job_is_suspended(tpool):
 def test_a_job_that_someone_terminates_has_failed_and_is_not_lost(tpool):
     result = tpool.wait(tpool.enqueue(job_command("raise", int(signal.SIGTERM))))
     assert (result["state"], result["reason"]) == ("failed", "killed by SIGTERM")
+    # For this long the worker waits for a signal of its own, as a system shutdown would bring.
+    assert result["ended"] - result["started"] >= 0.099
 
 
 def test_results_that_fill_the_journal_all_arrive_and_it_does_not_grow(tpool):

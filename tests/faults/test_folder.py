@@ -93,6 +93,7 @@ def test_a_daemon_that_runs_on_another_host_is_named(tpool):
 
 def move_to_other_host(tpool):
     tpool.stop()
+    wait_until(lambda: not tpool.workers(), "the workers to leave")
     with closing(sqlite3.connect(tpool.dir / "store.db")) as store, store:
         store.execute("UPDATE instance SET host = 'node7', boot_id = 'another'")
 
