@@ -1,6 +1,7 @@
 """One tpool instance with its own folders and a clean environment."""
 
 import contextlib
+import fcntl
 import itertools
 import json
 import os
@@ -68,6 +69,7 @@ class Instance:
         """
         if config is not None:
             self.write_config(config)
+        wait_until(self._is_unlocked, "the last daemon's lock to be free")
         with open(self.root / "daemon.log", "ab") as log:
             daemon = self.spawn(*under, program("tpoold"), *args, stdout=log, stderr=log, **options)
         self.daemon = daemon
@@ -76,6 +78,15 @@ class Instance:
         assert daemon.returncode is None, f"tpoold exited with {daemon.returncode}:\n{self.log()}"
         self.call("daemon.info")
         return self
+
+    def _is_unlocked(self) -> bool:
+        """A worker that a killed daemon was just starting shares the lock until its exec."""
+        try:
+            with open(self.dir / "lock", "rb") as lock:
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except (FileNotFoundError, BlockingIOError) as error:
+            return isinstance(error, FileNotFoundError)
+        return True
 
     def pid(self) -> int | None:
         """Of the daemon that listens now, whoever started it."""
