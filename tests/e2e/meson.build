@@ -1,10 +1,11 @@
-# Most tests wait, so there are more runners than a small machine has cores.
+# Most tests wait, so there are more runners than a small machine has cores. It takes longest, so it
+# starts first and the other suites run beside it.
 test(
   'e2e',
   pytest,
-  args: ['--numprocesses=6', meson.current_source_dir()],
+  args: ['--numprocesses=5', meson.current_source_dir()],
   env: pytest_env,
   depends: [programs, libtpool, testjob],
-  is_parallel: false,
+  priority: 1,
   timeout: 1800,
 )
