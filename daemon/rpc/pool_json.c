@@ -57,7 +57,7 @@ json_t *pool_to_json(const struct call *call, const struct pool *pool)
         json_object_set_new(json, "pending", json_integer(pool->launch.pending));
     const struct tenant *tenant;
     LIST_FOREACH(tenant, &pool->launch.tenants, link)
-        if (tenant->failures)
+        if (tenant->failures && access_owns(call, tenant->uid))
             json_object_set_new(json, "launch_error", message_to_json(tenant->error));
     json_object_set_new(json, "finished", json_object());
     json_object_set_new(json, "worker_list", workers_to_json(call->rpc, pool));

@@ -68,3 +68,5 @@ def test_one_users_failed_launches_hold_no_one_else_back(site):
     wait_until(lambda: "needs an account" in site.alice.call("job.get", id=job)["reason"], "why")
     assert site.one.sh("true")["state"] == "succeeded"
     assert site.alice.state(job) == "queued"
+    assert "needs an account" in site.alice.call("pool.get", name=site.pool)["launch_error"]
+    assert "launch_error" not in site.one.call("pool.get", name=site.pool)
