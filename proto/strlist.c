@@ -1,7 +1,6 @@
 #include "strlist.h"
 
 #include <stdarg.h>
-#include <stdio.h>
 
 void strlist_add(struct buffer *list, const char *item)
 {
@@ -10,13 +9,10 @@ void strlist_add(struct buffer *list, const char *item)
 
 void strlist_addf(struct buffer *list, const char *format, ...)
 {
-    AUTO_FREE char *item = NULL;
     va_list arguments;
     va_start(arguments, format);
-    int length = vasprintf(&item, format, arguments);
+    AUTO_FREE char *item = xvasprintf(format, arguments);
     va_end(arguments);
-    if (length < 0)
-        out_of_memory();
     strlist_add(list, item);
 }
 

@@ -1,6 +1,7 @@
 /* Allocation that ends the program when memory runs out. Not for libtpool, which never exits. */
 #pragma once
 
+#include <stdarg.h>
 #include <stddef.h>
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
@@ -18,4 +19,6 @@ __attribute__((returns_nonnull)) char *xmemdup(const void *data, size_t size);
 /* NULL gives NULL. */
 char *xstrdup(const char *text);
 __attribute__((returns_nonnull)) PRINTF_LIKE(1) char *xasprintf(const char *format, ...);
+__attribute__((returns_nonnull, format(printf, 1, 0))) char *xvasprintf(const char *format,
+                                                                        va_list arguments);
 void free_pointed(void *pointer_to_pointer);

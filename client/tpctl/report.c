@@ -18,11 +18,8 @@
 
 __attribute__((format(printf, 1, 0))) static char *printable(const char *format, va_list arguments)
 {
-    AUTO_FREE char *raw = NULL;
-    int length = vasprintf(&raw, format, arguments);
-    if (length < 0)
-        out_of_memory();
-    return text_printable(raw, (size_t)length);
+    AUTO_FREE char *raw = xvasprintf(format, arguments);
+    return text_printable(raw, strlen(raw));
 }
 
 __attribute__((format(printf, 1, 0))) static void say(const char *format, va_list arguments)

@@ -9,9 +9,9 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-static void read_clocks(struct call *call)
+void rpc_read_clocks(struct rpc *rpc)
 {
-    core_set_time(call->core, clock_steady(), clock_wall());
+    core_set_time(rpc->core, clock_steady(), clock_wall());
 }
 
 /* Counts the call into its state, or out of it. */
@@ -130,7 +130,7 @@ void call_start(struct connection *connection, const char *line, size_t size)
                           .size = size,
                           .weight = method->has_large_reply ? CALL_LARGE_WEIGHT : 0};
     account(call, true);
-    read_clocks(call);
+    rpc_read_clocks(call->rpc);
     if (access_check_method(call, &failure) && decode_params(call, request.params, &failure))
         method->handle(call);
     else
@@ -147,7 +147,7 @@ static void run_task(struct db *db, struct store_task *task)
 static void task_done(struct store_task *task, const struct failure *failure)
 {
     struct call *call = CONTAINER_OF(task, struct call, task);
-    read_clocks(call);
+    rpc_read_clocks(call->rpc);
     if (failure)
         call_fail(call, failure);
     else
@@ -222,7 +222,7 @@ void call_wake(struct call *call, call_step *next)
 void call_resume(struct call *call)
 {
     set_state(call, CALL_BUSY);
-    read_clocks(call);
+    rpc_read_clocks(call->rpc);
     call->next(call);
 }
 

@@ -61,6 +61,9 @@ struct rpc {
     LIST_HEAD(, shutdown_call) shutdowns;
 };
 
+/* call.c */
+void rpc_read_clocks(struct rpc *rpc);
+
 /* connection.c */
 /* Takes the peer over. */
 void connection_open(struct rpc *rpc, int socket, struct peer *peer);

@@ -75,7 +75,7 @@ static void inserted(struct store_task *task, const struct failure *failure)
     connection->unstored_submissions--;
     if (!failure && self->number && self->admitted == self->batch->count)
         connection->may_follow = self->number + 1;
-    core_set_time(self->call->core, clock_steady(), clock_wall());
+    rpc_read_clocks(self->call->rpc);
     for (size_t i = 0; i < self->admitted; i++) {
         const struct batch_entry *entry = &self->batch->entries[i];
         if (!entry->existing)
@@ -152,7 +152,7 @@ static void looked_up(struct store_task *task, const struct failure *failure)
 {
     struct submission *self = CONTAINER_OF(task, struct submission, task);
     self->call->rpc->is_looking_up = false;
-    core_set_time(self->call->core, clock_steady(), clock_wall());
+    rpc_read_clocks(self->call->rpc);
     if (failure) {
         call_fail(self->call, failure);
     } else if (self->receipt) {
@@ -235,7 +235,7 @@ void submission_start(struct submission *self, struct call *call, enum submissio
 void submissions_turn(struct rpc *rpc)
 {
     if (!TAILQ_EMPTY(&rpc->stalled))
-        core_set_time(rpc->core, clock_steady(), clock_wall());
+        rpc_read_clocks(rpc);
     /* One that goes on stalls the next of its connection, at the end of this list. */
     for (struct submission *kept = NULL, *self;
          (self = kept ? TAILQ_NEXT(kept, stalled_link) : TAILQ_FIRST(&rpc->stalled));) {

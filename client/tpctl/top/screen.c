@@ -81,14 +81,11 @@ static void draw(struct pen pen, int end, const char *text)
 
 void screen_put(struct pen *pen, int width, attr_t style, const char *format, ...)
 {
-    AUTO_FREE char *raw = NULL;
     va_list arguments;
     va_start(arguments, format);
-    int length = vasprintf(&raw, format, arguments);
+    AUTO_FREE char *raw = xvasprintf(format, arguments);
     va_end(arguments);
-    if (length < 0)
-        out_of_memory();
-    AUTO_FREE char *text = text_printable(raw, (size_t)length);
+    AUTO_FREE char *text = text_printable(raw, strlen(raw));
     int needed = width_of(text), start = pen->x;
     pen->x = MIN(start + (width ? abs(width) : needed), COLS);
     if (pen->x <= start || pen->y < 0 || pen->y >= LINES)

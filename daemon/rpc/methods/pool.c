@@ -1,4 +1,3 @@
-#include "clock.h"
 #include "methods.h"
 #include "pool_json.h"
 #include "strlist.h"
@@ -139,7 +138,7 @@ void pools_untie(struct connection *connection)
         TAILQ_FOREACH(other, &connection->rpc->connections, link)
             if (strlist_has(&other->tied_pools, name))
                 pool = NULL;
-        core_set_time(connection->rpc->core, clock_steady(), clock_wall());
+        rpc_read_clocks(connection->rpc);
         if (pool)
             core_pool_tie(connection->rpc->core, pool, false);
     }
