@@ -11,7 +11,14 @@ struct passwd *getpwuid(uid_t uid)
     FILE *answer = popen(command, "re"); // NOLINT(cert-env33-c): only a number goes into it
     if (!answer)
         return NULL;
-    struct passwd *account = fgetpwent(answer);
+    AUTO_FREE char *line = NULL;
+    ssize_t length = getline(&line, &(size_t){0}, answer);
     pclose(answer);
+    /* fgetpwent needs a stream that can seek. */
+    FILE *entry = length > 0 ? fmemopen(line, (size_t)length, "r") : NULL;
+    if (!entry)
+        return NULL;
+    struct passwd *account = fgetpwent(entry);
+    fclose(entry);
     return account;
 }

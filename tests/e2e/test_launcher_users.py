@@ -2,6 +2,7 @@
 
 import os
 import pwd
+import re
 
 import pytest
 from e2e.test_users import GROUP, SECRET, Site, User
@@ -37,6 +38,11 @@ def test_the_launcher_runs_as_the_owner_and_serves_no_one_else(site):
     assert [each["stdout"] for each in results] == [f"{user.uid} {user.uid}\n" for user in users]
     assert [each["worker"][-1] for each in results] == ["1", "1", "2", "3"]
     assert SECRET not in site.one.sh("env")["stdout"]
+
+
+def test_status_names_the_owners_account(site):
+    shown = site.two.ctl("status", site.one.submit(hold=True)).stdout.decode()
+    assert re.search(r"^ *user +daemon$", shown, re.MULTILINE), shown
 
 
 def test_an_adopted_worker_keeps_its_user(site):
