@@ -1,5 +1,8 @@
 #include "map_feeder.h"
 
+#include "submission.h"
+
+#include <string.h>
 #include <sys/param.h>
 
 /* The first chunk is small, so that the first job starts at once. */
@@ -9,7 +12,26 @@ enum {
     CHUNK_MAX = 4096,
     /* Escapes can make a byte six, and a message must stay below its limit. */
     READY_BYTES_MAX = 1 << 20,
+    /* The daemon copies the shared fields into each job. While 16 MiB of jobs wait for room it
+     * reads nothing more from us, not even a cancel. */
+    CHUNK_SHARED_BYTES_MAX = 4 << 20,
+    DEPENDENCY_BYTES = 16,
 };
+
+void map_feeder_share(struct map_feeder *feeder, struct job_spec *spec)
+{
+    feeder->shared = submission_fields(spec);
+    size_t bytes = DEPENDENCY_BYTES *
+                   (size_t)(id_set_size(&spec->after.ids) + id_set_size(&spec->after_any.ids));
+    const char *name;
+    const json_t *value;
+    json_object_foreach(feeder->shared, name, value)
+        if (strcmp(name, "env") != 0)
+            bytes += json_dumpb(value, NULL, 0, JSON_ENCODE_ANY | JSON_COMPACT);
+    feeder->chunk_max = MIN(CHUNK_SHARED_BYTES_MAX / (bytes + 1) + 1, CHUNK_MAX);
+    feeder->chunk_limit = MIN(CHUNK_FIRST, feeder->chunk_max);
+    feeder->ready = json_array();
+}
 
 static json_t *slice(const json_t *list, size_t from, size_t to)
 {
@@ -52,7 +74,7 @@ json_t *map_feeder_accepted(struct map_feeder *feeder)
         return ids;
     /* What a full queue leaves must be sent again, so offer it little more than it takes. */
     size_t limit = taken < offered ? 2 * taken : MAX(feeder->chunk_limit, 4 * taken);
-    feeder->chunk_limit = MIN(MAX(limit, CHUNK_MIN), CHUNK_MAX);
+    feeder->chunk_limit = MIN(MAX(limit, CHUNK_MIN), feeder->chunk_max);
     json_t *rest = slice(feeder->ready, taken, json_array_size(feeder->ready));
     json_decref(feeder->ready);
     feeder->ready = rest;
@@ -96,10 +118,6 @@ static struct tpool_future *send_chunk(struct map_feeder *feeder)
 
 void map_feeder_advance(struct map_feeder *feeder, bool may_submit)
 {
-    if (!feeder->ready) {
-        feeder->ready = json_array();
-        feeder->chunk_limit = CHUNK_FIRST;
-    }
     make_jobs(feeder);
     if (may_submit && !feeder->items.failure.kind && !feeder->submit && unsent(feeder)) {
         feeder->submit = send_chunk(feeder);

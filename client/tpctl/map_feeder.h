@@ -1,6 +1,7 @@
 /* Turns a map's items into jobs and submits them in order, as fast as the pool takes them. */
 #pragma once
 
+#include "job_spec.h"
 #include "map_items.h"
 #include "map_template.h"
 #include "session.h"
@@ -13,7 +14,7 @@ struct map_feeder {
 
     bool is_starved; /* stdin must be read before there is another item */
     json_t *ready;   /* jobs that are not yet accepted; the first `in_flight` are sent */
-    size_t in_flight, chunk_limit, ready_bytes;
+    size_t in_flight, chunk_limit, chunk_max, ready_bytes;
     int64_t count;
     struct tpool_future *submit;
     struct tpool_future *follower; /* sent ahead, with the last `following` of those in flight */
@@ -22,6 +23,8 @@ struct map_feeder {
     struct tpool_error refusal; /* its code is set once the daemon has refused a job */
 };
 
+/* Makes these the fields of every job. Call it first. */
+void map_feeder_share(struct map_feeder *feeder, struct job_spec *spec);
 /* The ids that the daemon has given since the last call, or NULL. The caller owns them. */
 json_t *map_feeder_accepted(struct map_feeder *feeder);
 /* Makes jobs of the items at hand and, with `may_submit`, sends the next ones. */

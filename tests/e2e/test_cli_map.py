@@ -160,6 +160,19 @@ def test_ctrl_c_cancels_the_batch(tpool, queue):
     assert set(states(tpool)) == {"cancelled"} and not any(map(alive, gate.pids()))
 
 
+def test_ctrl_c_gets_through_while_large_jobs_wait_for_room(tpool):
+    # The first chunk just fits, so the larger second one waits.
+    tpool.call("pool.set", name="default", size=1, queue=127)
+    gate = tpool.gate()
+    mapper = tpool.spawn_ctl("map", "--env", "X=" + "x" * 40_000, "--range=1-2000", "-c",
+                             at_gate(gate))
+    gate.wait_arrived()
+    wait_until(lambda: tpool.pool()["queued"] == 127, "the queue to fill")
+    mapper.send_signal(signal.SIGINT)
+    tpool.finish(mapper, -signal.SIGINT)
+    assert set(states(tpool)) == {"cancelled"}
+
+
 def test_a_lost_terminal_cancels_nothing_and_the_rest_is_submitted(tpool):
     gate = tpool.gate()
     mapper = tpool.spawn_ctl("map", "-j2", "-c", at_gate(gate), stdin=subprocess.PIPE)

@@ -113,7 +113,7 @@ static void prepare(struct map *map, struct invocation *call)
     /* The daemon would drop the output before it is read, so the jobs are cleaned from here. */
     if (!options->detach && !options->quiet)
         UNGIVE(&call->spec, SPEC_FORGET);
-    feeder->shared = submission_fields(&call->spec);
+    map_feeder_share(feeder, &call->spec);
     feeder->watches = !options->detach;
     if (options->jobs)
         make_pool(map);
