@@ -21,6 +21,15 @@ def steps(tpool: Instance, **commands: str) -> Steps:
         yield name.replace("_", " "), timed_shell(tpool, command)
 
 
+def await_cancelled(jobs: str) -> str:
+    return f'test "$(tpctl await {jobs} 2>errors || echo $?)" = 123'
+
+
+def counted(command: str, unit: str, count: int) -> str:
+    """Through a pipe, since to /dev/null sendfile would move no byte."""
+    return f"test $({command} | wc --{unit}) = {count}"
+
+
 def queued(tpool: Instance, count: int) -> Steps:
     """queued jobs"""
     tpool.call("pool.pause", name="default")
@@ -31,9 +40,9 @@ def queued(tpool: Instance, count: int) -> Steps:
         tpool, hold="tpctl hold --all", release="tpctl release --all",
         set="tpctl set --all --priority 1 --to other", list="tpctl list --all",
         list_as_JSON="tpctl list --all --json", status="tpctl status --all",
-        cancel="tpctl cancel --all", await_them="! tpctl await --all 2>errors",
+        cancel="tpctl cancel --all", await_them=await_cancelled("--all"),
         retry="tpctl retry --all", cancel_scattered_ids=f"tpctl cancel {scattered}",
-        await_scattered_ids=f"! tpctl await {scattered} 2>errors", clean="tpctl clean --all")
+        await_scattered_ids=await_cancelled(scattered), clean="tpctl clean --all")
 
 
 def batches(tpool: Instance, count: int) -> Steps:
@@ -67,15 +76,18 @@ def small_output(tpool: Instance, count: int) -> Steps:
 def large_output(tpool: Instance, count: int) -> Steps:
     """jobs that print 1 MiB"""
     yield from steps(
-        tpool, map=f"yes 1M | head -{count} | tpctl map -- head /dev/zero -c",
-        await_them="tpctl await --all", clean="tpctl clean --all")
+        tpool,
+        map=counted(f"yes 1M | head -{count} | tpctl map -- head /dev/zero -c", "bytes",
+                    count << 20),
+        await_them=counted("tpctl await --all", "bytes", count << 20), clean="tpctl clean --all")
 
 
 def long_log(tpool: Instance, count: int) -> Steps:
     """lines of output"""
     yield from steps(
-        tpool, run=f"tpctl run seq {count}", log="tpctl log last",
-        log_its_last_half=f"tpctl log -n {count // 2} last")
+        tpool, run=counted(f"tpctl run seq {count}", "lines", count),
+        log=counted("tpctl log last", "lines", count),
+        log_its_last_half=counted(f"tpctl log -n {count // 2} last", "lines", count // 2))
 
 
 def long_input(tpool: Instance, count: int) -> Steps:

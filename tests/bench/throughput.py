@@ -97,7 +97,7 @@ def wide(bench: Bench) -> None:
 
 @scenario
 def big_output(bench: Bench) -> None:
-    """a job that prints 2 GiB, and tpctl log of it"""
+    """a job that prints 2 GiB, and tpctl log of it into a pipe"""
     size = bench.scaled(2048)
     tpool = ours.start(bench.instance())
     timed_shell(tpool, f"head -c {size}M /dev/urandom >source; sync source")
@@ -114,14 +114,17 @@ def big_output(bench: Bench) -> None:
         timed_shell(tpool, "rm -f copy; sync -f .")
         return size / timed_shell(tpool, "cat source >copy; sync copy")
 
+    def through_pipe(command: str) -> float:
+        """To /dev/null, sendfile would move no byte."""
+        return size / timed_shell(tpool, f"test $({command} | wc -c) = {size << 20}")
+
     tpool.ctl("run", "echo")
     daemon_before, client_before = ours.daemon_peak_mib(tpool), log_peak_mib()
     bench.compare("MiB/s", {"job": store, "cat, then sync": copy},
                   {"cat, then sync": at_least(0.8)})
-    assert int(tpool.sh("tpctl log last | wc -c").stdout) == size << 20
     bench.compare("MiB/s", {
-        "tpctl log": lambda: size / timed(tpool, "tpctl", "log", "last"),
-        "cat": lambda: size / timed(tpool, "cat", "source"),
+        "tpctl log": lambda: through_pipe("tpctl log last"),
+        "cat": lambda: through_pipe("cat source"),
     }, {"cat": at_least(0.5)})
     bench.report("client's growth", [log_peak_mib() - client_before], "MiB", at_most(20))
     bench.report("daemon's growth", [ours.daemon_peak_mib(tpool) - daemon_before], "MiB",
