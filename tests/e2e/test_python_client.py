@@ -3,6 +3,7 @@
 import asyncio
 import concurrent.futures
 import os
+import pickle
 import signal
 import sys
 
@@ -50,6 +51,22 @@ def test_failures_are_exceptions(tpool, client):
     assert client.future(999).exception(PATIENCE).kind == "unknown-job"
     with pytest.raises(TypeError):
         client.submit("echo hi")
+
+
+def test_a_job_error_is_pickled_with_its_output(tpool, client):
+    error = client.submit(["sh", "-c", "head -c 100000 /dev/zero; exit 3"]).exception(PATIENCE)
+    copy = pickle.loads(pickle.dumps(error))
+    assert (str(copy), copy.job.exit_code, copy.job.stdout) == (str(error), 3, bytes(100_000))
+
+
+def test_a_killed_future_is_done_even_for_a_callback(tpool, client):
+    gate, seen = tpool.gate(), concurrent.futures.Future()
+    first, second = client.submit(gate.command()), client.submit(tpool.gate().command())
+    # The callback holds up the thread that resolves futures.
+    first.add_done_callback(lambda _: seen.set_result((second.kill(), second.cancelled())))
+    gate.wait_arrived()
+    gate.release()
+    assert seen.result(PATIENCE) == (None, True)
 
 
 def test_as_completed_and_asyncio(tpool, client):

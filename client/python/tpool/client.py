@@ -47,11 +47,14 @@ def describe(argv: Sequence[Word], options: Json) -> Json:
 class JobFuture(Future[Job]):
     """The future of the stored job `id`."""
 
-    def __init__(self, client: "Client", id: int, check: bool) -> None:
+    def __init__(self, client: "Client", id: int, check: bool, awaited: Future[Json]) -> None:
         super().__init__()
         self.id = id
         self._client = client
         self._check = check
+        self._awaited = awaited
+        self._resolving = threading.RLock()
+        self._resolved = False
 
     def cancel(self) -> bool:
         """As with any executor, this cancels only a job that has not started."""
@@ -61,13 +64,24 @@ class JobFuture(Future[Job]):
         return bool(changed) and super().cancel()
 
     def kill(self) -> None:
-        """Cancels the job in any state, and returns when its processes are gone."""
+        """Cancels the job in any state, and returns when its processes are gone and it is done."""
         self._client.call("job.cancel", ids=[self.id])
+        # Not by waiting for the resolving thread, which may be the caller.
+        if not self.done():
+            self._resolve()
 
     def running(self) -> bool:
         return not self.done() and self._client.call("job.get", id=self.id)["state"] == "running"
 
-    def _resolve(self, answer: Future[Json]) -> None:
+    def _resolve(self) -> None:
+        """Waits for the daemon's answer. Only the first call does anything with it."""
+        self._awaited.exception()
+        with self._resolving:
+            if not self._resolved:
+                self._resolved = True
+                self._take(self._awaited)
+
+    def _take(self, answer: Future[Json]) -> None:
         job = None if answer.exception() else Job(answer.result(), self._client.call)
         if job and job.state == "cancelled":
             super().cancel()
@@ -88,7 +102,7 @@ class Client:
         self._connection = Connection(Address(directory))
         self._lock = threading.Condition()
         self._unresolved: set[JobFuture] = set()
-        self._answers: queue.SimpleQueue[tuple[JobFuture, Future[Json]]] = queue.SimpleQueue()
+        self._answers: queue.SimpleQueue[JobFuture] = queue.SimpleQueue()
 
     def call(self, method: str, /, **params: Any) -> Json:
         """Calls any method of the protocol and waits for its result."""
@@ -103,20 +117,20 @@ class Client:
 
     def future(self, id: int, *, check: bool = True) -> JobFuture:
         """The future of any job, whoever submitted it."""
-        future = JobFuture(self, id, check)
         awaited = self._connection.start("job.await", {"id": id, "output": True})
+        future = JobFuture(self, id, check, awaited)
         with self._lock:
             if not self._unresolved:
                 threading.Thread(target=self._resolve, name="tpool-futures", daemon=True).start()
             self._unresolved.add(future)
-        awaited.add_done_callback(lambda answer: self._answers.put((future, answer)))
+        awaited.add_done_callback(lambda _: self._answers.put(future))
         return future
 
     def _resolve(self) -> None:
         """Has a thread of its own, so that a future's callback can call the daemon."""
         while True:
-            future, answer = self._answers.get()
-            future._resolve(answer)
+            future = self._answers.get()
+            future._resolve()
             with self._lock:
                 self._unresolved.remove(future)
                 if not self._unresolved:

@@ -49,6 +49,10 @@ class Job:
     def __repr__(self) -> str:
         return f"<Job {self.id} {self.state}>"
 
+    def __getstate__(self) -> Json:
+        """A copy has no connection, so it takes the output along."""
+        return vars(self) | {"stdout": self.stdout, "stderr": self.stderr, "_call": None}
+
     @functools.cached_property
     def stdout(self) -> bytes:
         return self._read("stdout")
@@ -73,3 +77,6 @@ class JobError(Exception):
     def __init__(self, job: Job) -> None:
         super().__init__(f"job {job.id} {job.state}: {job.reason}")
         self.job = job
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.job,), vars(self)
