@@ -4,6 +4,7 @@ import os
 import shutil
 import signal
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -23,10 +24,17 @@ def waiting_at(gate, before=""):
     return python(f"import os, subprocess\n{before}\nsubprocess.run({gate.command()})\nprint('on')")
 
 
+def is_keeper(pid):
+    try:
+        return Path(f"/proc/{pid}/comm").read_text() == "tpoold-keeper\n"
+    except OSError:
+        return False
+
+
 def keepers():
     return [process.pid for process in processes.descendants()
             if processes.program_name(process.pid) == "tpoold-worker"
-            and open(f"/proc/{process.pid}/comm").read() == "tpoold-keeper\n"]
+            and is_keeper(process.pid)]
 
 
 @every_way
@@ -104,7 +112,7 @@ def test_a_program_that_fails_to_start_fails_each_job_once(tpool):
 @pytest.mark.parametrize("how", ["cancel", "hook-timeout"])
 def test_a_program_that_hangs_is_ended(tpool, how):
     gate = tpool.gate()
-    pool = Pool(tpool, warm=" ".join(gate.command()), hook_timeout=30 if how == "cancel" else 2)
+    pool = Pool(tpool, warm=" ".join(gate.command()), hook_timeout=3600 if how == "cancel" else 5)
     job = pool.enqueue(["true"])
     [pid] = gate.wait_arrived()
     if how == "cancel":

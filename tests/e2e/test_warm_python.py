@@ -33,6 +33,14 @@ PROGRAMS = {
     "excepthook": "import sys\nsys.excepthook = lambda *a: 1 / 0\nraise OSError(2, 'x')",
     "atexit": "import atexit\natexit.register(lambda: 1 / 0 if 0 else print('__file__' in"
               " globals()))\natexit.register(print, 'first')",
+    "no excepthook": "import sys\ndel sys.excepthook\nraise OSError(2, 'x')",
+    "no builtins": "import builtins as b\nb.isinstance = b.type = b.int = b.len = None\n1 / 0",
+    "exit in atexit": "import atexit, sys\natexit.register(sys.exit, 3)",
+    "own fork": "import os, random\nr, w = os.pipe()\nif not os.fork():\n"
+                "    os.write(w, random.randbytes(8)), os._exit(0)\n"
+                "print(os.read(r, 8) == random.randbytes(8), os.wait()[1])",
+    "thread ids": "import os, threading as t\nprint(t.main_thread().native_id == os.getpid())",
+    "set order": "print([x for x in {8, 0, 16}])",
     "destructor": "class A:\n    def __del__(self):\n        print('gone')\na = A()\na.me = a",
     "unclosed file": "f = open(1, 'w', closefd=False)\nf.write('never flushed')",
     "generator": "def g():\n    try:\n        yield\n    finally:\n        print('end')\n"
@@ -118,6 +126,32 @@ def test_only_a_real_change_of_environment_replaces_the_program(tpool):
         for variables in ({"SHLVL": "1"}, {"OLDPWD": "/a"}, {"SHLVL": "2"}, {"MODE": "x"})]
     assert first[0] == second[0] == third[0] != fourth[0]
     assert (second[1:], third[1:], fourth[1:]) == (["None", "/a"], ["None"] * 2, ["x", "None"])
+
+
+def test_variables_that_the_shell_resets_are_the_jobs_own(tpool):
+    warm_pool(tpool)
+    job = run(tpool, "-c", "import os; print(os.environ['IFS'], os.environ['OPTIND'])",
+              set_env={"IFS": ":", "OPTIND": "7"})
+    assert (job["stdout"], job["warm"]) == (": 7\n", True)
+
+
+def test_a_variable_of_one_job_does_not_reach_the_next_ones_children(tpool):
+    warm_pool(tpool)
+    text = "import os; os.execvp('printenv', ['printenv', 'OLDPWD'])"
+    jobs = [run(tpool, "-c", text, set_env=given)
+            for given in ({"OLDPWD": "/a"}, {"OLDPWD": "/b"}, {}, {"OLDPWD": "/b"})]
+    assert [job["stdout"] for job in jobs] == ["/a\n", "/b\n", "", "/b\n"]
+    assert all(job["warm"] for job in jobs)
+
+
+def test_each_job_sees_one_fork(tpool):
+    (tpool.work / "lib.py").write_text(
+        "import os\nseen = []\nos.register_at_fork(before=lambda: seen.append('before'),\n"
+        "    after_in_parent=seen.clear, after_in_child=lambda: seen.append(os.getpid()))\n")
+    warm_pool(tpool, "lib")
+    for _ in range(2):
+        job = run(tpool, "-c", "import lib, os; print(lib.seen == ['before', os.getpid()])")
+        assert job["stdout"] == "True\n"
 
 
 def test_what_cannot_be_served_runs_cold_and_says_why(tpool):

@@ -1,12 +1,9 @@
 """Reads a job's command as the interpreter would, and refuses what a fork cannot do the same."""
 
 import _ast
-import builtins
 import os
 import sys
 import warnings
-from importlib.machinery import BuiltinImporter, SourceFileLoader
-from types import CodeType, ModuleType
 
 from .environment import Environment
 from .handshake import Cold
@@ -16,6 +13,9 @@ from .reading import objection
 OPTIONS = sys.orig_argv[1:len(sys.orig_argv) - len(sys.argv)]
 OPTIONS = OPTIONS[:-1] if OPTIONS[-1:] == ["-m"] else OPTIONS
 SAFE_PATH = bool(getattr(sys.flags, "safe_path", False) or sys.flags.isolated)
+
+# `sys.executable`, the first entry of `sys.path`, the script's file, and its text or else a module.
+Program = tuple[str, str, str | None, bytes | str, str]
 
 
 def candidates(name: str, search: list[str]) -> list[str]:
@@ -70,12 +70,12 @@ class Interpreter:
 
 
 class Compiler:
-    """Keeps the latest code. The interpreter itself is left to word errors and warnings."""
+    """Remembers the latest text. The interpreter itself is left to word errors and warnings."""
 
     def __init__(self, loaded: list[str]) -> None:
         self._loaded = loaded
         self._vetted: bytes | str = ""
-        self._latest: tuple[bytes | str, str, CodeType] | None = None
+        self._compiled: bytes | str = ""
 
     def vet(self, source: bytes | str, name: str) -> None:
         if source == self._vetted:
@@ -89,41 +89,30 @@ class Compiler:
             raise Cold(reason)
         self._vetted = source
 
-    def compile(self, source: bytes | str, name: str) -> CodeType:
-        if self._latest and self._latest[:2] == (source, name):
-            return self._latest[2]
+    def check(self, source: bytes | str, name: str) -> None:
+        if source == self._compiled:
+            return
         try:
             with warnings.catch_warnings(record=True) as warned:
                 if isinstance(source, bytes):
                     source.decode()
-                code = compile(source, name, "exec", dont_inherit=True)
+                compile(source, name, "exec", dont_inherit=True)
         except (SyntaxError, ValueError, RecursionError, MemoryError):
             raise Cold(f"{name} does not compile as Python in UTF-8") from None
         if warned:
             raise Cold(f"{name} compiles with a warning")
         self.vet(source, name)
-        self._latest = source, name, code
-        return code
-
-
-def make_main(file: str | None) -> ModuleType:
-    main = ModuleType("__main__")
-    vars(main).update(__loader__=BuiltinImporter, __annotations__={}, __builtins__=builtins)
-    if file:
-        vars(main).update(__file__=file, __cached__=None,
-                          __loader__=SourceFileLoader("__main__", file))
-    return main
+        self._compiled = source
 
 
 class Command:
-    """To be made in the job's folder. It has `code`, or else a `module`."""
+    """To be made in the job's folder. It has a `source`, or else a `module`."""
 
-    code: CodeType | None = None
+    source: bytes | str = ""
     module = ""
     file: str | None = None
 
     def __init__(self, words: list[str], executable: str, compiler: Compiler) -> None:
-        self.words = words
         self.executable = executable
         rest = words[1 + len(OPTIONS):]
         if words[1:1 + len(OPTIONS)] != OPTIONS or not rest or sys.flags.inspect:
@@ -139,12 +128,12 @@ class Command:
         else:
             self.argv = rest
             self._read_script(rest[0], compiler)
-        self.main = make_main(self.file)
 
     def _read_text(self, text: str, compiler: Compiler) -> None:
         if sys.version_info >= (3, 13):
             raise Cold("from Python 3.13 only the interpreter can give -c its tracebacks")
-        self.code = compiler.compile(text, "<string>")
+        compiler.check(text, "<string>")
+        self.source = text
         self.path_entry = ""
 
     def _read_module(self, name: str, compiler: Compiler) -> None:
@@ -164,9 +153,12 @@ class Command:
         if self.file.startswith(("/dev/fd/", "/dev/std", "/proc/")) or not os.path.isfile(path):
             raise Cold(f"{path} is not a plain file")
         with open(path, "rb", buffering=0) as file:
-            source = file.readall()
+            self.source = file.readall()
             self.path_entry = os.path.dirname(os.readlink(f"/proc/self/fd/{file.fileno()}"))
-        self.code = compiler.compile(source, self.file)
+        compiler.check(self.source, self.file)
+
+    def program(self) -> Program:
+        return self.executable, self.path_entry, self.file, self.source, self.module
 
     def first_folder(self) -> str | None:
         return None if SAFE_PATH else self.path_entry or os.getcwd()

@@ -3,18 +3,25 @@ every shared page; so that is done only where it could show."""
 
 import _weakref
 import atexit
+import builtins
 import gc
 import io
-import os
 import sys
-from types import BuiltinFunctionType, GeneratorType
+from _thread import _count as count_threads
+from gc import get_objects
+from os import listdir
+from types import BuiltinFunctionType, CellType, FunctionType, GeneratorType, MethodType
 
 from . import native
+
+# Whatever a job does to the built-in names, the functions below keep these.
+globals()["__builtins__"] = dict(vars(builtins))
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, NoReturn
 
+INERT = {tuple, list, dict, set, BuiltinFunctionType, FunctionType, CellType, MethodType}
 PLAIN_FILES = (io.FileIO, io.BufferedReader, io.BufferedWriter, io.BufferedRandom, io.TextIOWrapper)
 # Their callbacks only drop an entry from a table.
 TIDY_MODULES = ("_weakrefset", "weakref", "logging", "importlib._bootstrap", "_frozen_importlib")
@@ -40,15 +47,32 @@ def acts_at_its_end(thing: "Any") -> bool:
 
 def finalizable() -> "list[Any]":
     """Of the objects that are not frozen, those whose end may do something."""
-    things = gc.get_objects()
-    kinds = {kind for kind in set(map(type, things))
+    things = get_objects()
+    kinds = {kind for kind in set(map(type, things)) - INERT
              if hasattr(kind, "__del__") or issubclass(kind, _weakref.ref)}
     return [thing for thing in things
             if type(thing) in kinds and acts_at_its_end(thing)] if kinds else []
 
 
 def count_descriptors() -> int:
-    return len(os.listdir("/proc/self/fd"))
+    return len(listdir("/proc/self/fd"))
+
+
+def run_exit_handlers() -> None:
+    """The failure of one that is not Python code is reported with no frame, so not with ours."""
+    hook = getattr(sys, "unraisablehook", None) or sys.__unraisablehook__
+
+    def report(facts: "Any") -> None:
+        ours = facts.exc_traceback and facts.exc_traceback.tb_frame.f_globals is globals()
+        if ours:
+            facts = type(facts)((facts.exc_type, facts.exc_value.with_traceback(None), None,
+                                 facts.err_msg, facts.object))
+        hook(facts)
+
+    sys.unraisablehook = report
+    atexit._run_exitfuncs()
+    if getattr(sys, "unraisablehook", None) is report:
+        sys.unraisablehook = hook
 
 
 class Ending:
@@ -62,7 +86,7 @@ class Ending:
             type(thing).__name__ != "socket" and not any(thing is layer for layer in layers)
             for thing in finalizable()) or sys.flags.dev_mode or sys.flags.verbose
         self._descriptors = count_descriptors() - own
-        self._libraries = None if foreign_code else native.count_libraries()
+        self._foreign_code = foreign_code or native.next_library()
 
     def _is_plain(self) -> bool:
         """Flushes the standard streams on its way."""
@@ -71,18 +95,23 @@ class Ending:
                 return False
             for stream in self._streams:
                 stream.flush()
-            return (len(sys._current_frames()) == 1 and not finalizable()
+            return (not count_threads() and not finalizable()
                     and count_descriptors() == self._descriptors)
         except Exception:
             return False
 
+    def rehearse(self) -> None:
+        self._is_plain()
+        native.flush_streams(None)
+
     def leave(self, code: int | None) -> "NoReturn":
-        if threading := sys.modules.get("threading"):
-            getattr(threading, "_shutdown", int)()
-        atexit._run_exitfuncs()
+        if "threading" in sys.modules:
+            getattr(sys.modules["threading"], "_shutdown", int)()
+        if atexit._ncallbacks():
+            run_exit_handlers()
         if code is not None and self._is_plain():
             # The exit handlers of the standard library's C code only free memory.
-            if self._libraries == native.count_libraries():
+            if not self._foreign_code:
                 native.flush_streams(None)
                 native.leave_now(code)
             native.leave(code)
@@ -90,4 +119,4 @@ class Ending:
         if code is None:
             sys.excepthook = lambda *_: None
             raise KeyboardInterrupt
-        sys.exit(code)
+        raise SystemExit(code)

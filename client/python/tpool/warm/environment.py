@@ -5,6 +5,8 @@ import sys
 
 OURS = (b"TPOOL_WARM", b"TPOOL_WARM_LIBRARY")
 BOOKKEEPING = (b"PWD", b"OLDPWD", b"SHLVL", b"_")
+# The shell that runs the warm command gives these values of its own.
+RESET = (b"IFS", b"OPTIND", b"PPID")
 
 
 def return_library() -> None:
@@ -27,7 +29,7 @@ class Environment:
     def __init__(self) -> None:
         self.command = os.environ["TPOOL_WARM"]
         return_library()
-        for name in OURS + BOOKKEEPING:
+        for name in OURS + BOOKKEEPING + RESET:
             os.environb.pop(name, None)
         self._first = {name + b"=" + value for name, value in os.environb.items()}
         with open("/proc/self/environ", "rb") as file:
@@ -36,9 +38,8 @@ class Environment:
         self._coerced = {variable for variable in self._first.difference(given)
                          if variable.startswith(b"LC_CTYPE=")}
         self._first -= self._coerced
-        self._kept = {b"LC_CTYPE"} if self._coerced else set()
-        # Behind os.environ, whose own methods would cost each job a dozen page faults.
-        self._table: dict[bytes, bytes] = vars(os.environb)["_data"]
+        self._kept = {b"", b"LC_CTYPE"} if self._coerced else {b""}
+        self._latest: set[bytes] = set()
         self.altered: list[str] | None = None
 
     def compare(self, variables: list[bytes]) -> list[str]:
@@ -49,17 +50,16 @@ class Environment:
             self.altered = sorted(map(os.fsdecode, names))
         return self.altered
 
-    def adopt(self, variables: list[bytes]) -> None:
-        """Sets a job's own variables, and those that the shell would not pass on."""
-        given = {}
-        for variable in variables:
-            if variable not in self._first:
-                name, _, value = variable.partition(b"=")
-                given[name] = value
-        for name in BOOKKEEPING:
-            if name not in given and name in self._table:
-                del os.environb[name]
-        for name, value in given.items():
-            if name and name not in self._kept and self._table.get(name) != value:
-                os.putenv(name, value)
-                self._table[name] = value
+    def changes(self, variables: list[bytes]) -> list[tuple[bytes, bytes | None]]:
+        """From the last job's own variables, and those that the shell would not pass on, to these.
+
+        None takes a variable out.
+        """
+        own = [variable for variable in variables if variable not in self._first]
+        parts = [variable.partition(b"=") for variable in own if variable not in self._latest]
+        changes: dict[bytes, bytes | None] = {name: value for name, _, value in parts}
+        for variable in self._latest.difference(own):
+            name = variable.partition(b"=")[0]
+            changes.setdefault(name, os.environb.get(name))
+        self._latest = set(own)
+        return [change for change in changes.items() if change[0] not in self._kept]

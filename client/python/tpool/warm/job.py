@@ -1,20 +1,27 @@
 """Runs a command in a fork as the interpreter's own main function does."""
 
+import builtins
+import os
 import runpy
 import sys
+from importlib.machinery import BuiltinImporter, SourceFileLoader
+from types import ModuleType
 
 from . import native
-from .command import SAFE_PATH, Command
+from .command import SAFE_PATH
+
+# Whatever a job does to the built-in names, the functions below keep these.
+globals()["__builtins__"] = dict(vars(builtins))
+display = sys.__excepthook__
 
 
-def install(command: Command, place: int) -> None:
-    """`place` is where the job's own folder belongs in the search path."""
-    sys.modules["__main__"] = command.main
-    sys.argv[:] = command.argv
-    sys.orig_argv = command.words
-    sys.executable = command.executable
-    if not SAFE_PATH:
-        sys.path.insert(place, command.path_entry)
+def make_main(file: str | None) -> ModuleType:
+    main = ModuleType("__main__")
+    vars(main).update(__loader__=BuiltinImporter, __annotations__={}, __builtins__=builtins)
+    if file:
+        vars(main).update(__file__=file, __cached__=None,
+                          __loader__=SourceFileLoader("__main__", file))
+    return main
 
 
 def reopen_stdin() -> None:
@@ -34,31 +41,20 @@ def discount_own_frames() -> None:
     if sys.version_info >= (3, 12):
         sys.setrecursionlimit(sys.getrecursionlimit() + depth)
         return
-    # Here a call of exec counts too, and runpy has made one.
-    for _ in range(depth + 1):
+    # Here a call of exec counts too. `run` makes one, and runpy has made one.
+    for _ in range(depth + 2):
         native.leave_recursive_call()
 
 
 def flush_quietly() -> None:
-    for name in ("stderr", "stdout"):
-        try:
-            getattr(sys, name).flush()
-        except Exception:
-            pass
-
-
-def run(command: Command) -> BaseException | None:
-    """Returns what the program raised."""
     try:
-        if command.code:
-            if sys.version_info < (3, 12):
-                native.leave_recursive_call()
-            exec(command.code, vars(sys.modules["__main__"]))
-        else:
-            vars(runpy)["_run_module_as_main"](command.module)
-    except BaseException as error:
-        return without_own_frame(error)
-    return None
+        sys.stderr.flush()
+    except Exception:
+        pass
+    try:
+        sys.stdout.flush()
+    except Exception:
+        pass
 
 
 def without_own_frame(error: BaseException) -> BaseException:
@@ -82,27 +78,81 @@ def report(error: BaseException) -> BaseException:
     sys.last_type, sys.last_value, sys.last_traceback = facts
     if sys.version_info >= (3, 12):
         sys.last_exc = error
+    if not hasattr(sys, "excepthook"):
+        print("sys.excepthook is missing", file=sys.stderr)
+        display(*facts)
+        return error
     try:
         sys.excepthook(*facts)
     except SystemExit as request:
         return request
     except BaseException as failure:
         print("Error in sys.excepthook:", file=sys.stderr)
-        sys.__excepthook__(type(failure), without_own_frame(failure), failure.__traceback__)
+        display(type(failure), without_own_frame(failure), failure.__traceback__)
         print("\nOriginal exception was:", file=sys.stderr)
-        sys.__excepthook__(*facts)
+        display(*facts)
     return error
 
 
-def conclude(command: Command, error: BaseException | None) -> int | None:
-    """The exit code, or None where the process is to die of SIGINT."""
-    if command.file:
-        flush_quietly()
-    if error is not None and not isinstance(error, SystemExit):
-        error = report(error)
-    if isinstance(error, SystemExit):
-        return exit_code(error)
-    if command.file:
-        for name in ("__file__", "__cached__"):
-            getattr(sys.modules.get("__main__"), "__dict__", {}).pop(name, None)
-    return None if type(error) is KeyboardInterrupt else int(error is not None)
+class Job:
+    """`place` is where a job's own folder belongs in the search path."""
+
+    def __init__(self, place: int) -> None:
+        self._place = place
+        self._search_path = sys.path[:]
+        # Behind os.environ, whose own methods would cost each job a dozen page faults.
+        self._variables: dict[bytes, bytes] = vars(os.environb)["_data"]
+        # The C library points into these. Its setenv would keep a copy of every value ever set.
+        self._assignments: dict[bytes, bytes] = {}
+        native.keep_for_ever(self._assignments)
+
+    def prepare(self, executable: str, path_entry: str, file: str | None, source: bytes | str,
+                module: str) -> None:
+        """Before the fork, for all the jobs that have this program."""
+        self._file, self._module = file, module
+        self._code = compile(source, file or "<string>", "exec", dont_inherit=True)
+        sys.modules["__main__"] = main = make_main(file)
+        if "__mp_main__" in sys.modules:
+            sys.modules["__mp_main__"] = main
+        self._globals = vars(main)
+        sys.executable = executable
+        sys.path[:] = self._search_path
+        if not SAFE_PATH:
+            sys.path.insert(self._place, path_entry)
+
+    def set_variable(self, name: bytes, value: bytes | None) -> None:
+        if value is None:
+            del os.environb[name]
+            return
+        assignment = name + b"=" + value
+        native.put_variable(assignment)
+        self._assignments[name], self._variables[name] = assignment, value
+
+    def run(self) -> BaseException | None:
+        """Returns what the program raised."""
+        try:
+            if self._module:
+                if sys.version_info < (3, 12):
+                    native.enter_recursive_call(b"")
+                vars(runpy)["_run_module_as_main"](self._module)
+            else:
+                # A plain call would stop counting as recursion once Python has specialised it.
+                exec(*(self._code, self._globals))
+        except BaseException as error:
+            return without_own_frame(error)
+        return None
+
+    def conclude(self, error: BaseException | None) -> int | None:
+        """The exit code, or None where the process is to die of SIGINT."""
+        # Held here, they would outlive their module.
+        names, self._globals = self._globals, {}
+        if self._file:
+            flush_quietly()
+        if error is not None and not isinstance(error, SystemExit):
+            error = report(error)
+        if isinstance(error, SystemExit):
+            return exit_code(error)
+        if self._file:
+            names.pop("__file__", None)
+            names.pop("__cached__", None)
+        return None if type(error) is KeyboardInterrupt else int(error is not None)

@@ -1,5 +1,6 @@
 """Imports the modules, and notes what their imports depended on."""
 
+import _random
 import gc
 import os
 import random
@@ -43,8 +44,18 @@ def mapped_files() -> set[str]:
             if b"x" in row[1] and row[-1].startswith(b"/")}
 
 
+def is_generator(kind: type) -> bool:
+    return random.Random in kind.__mro__ and random.SystemRandom not in kind.__mro__
+
+
+def restart_log_clock() -> None:
+    logging = vars(sys.modules["logging"])
+    logging["_startTime"] = time.time_ns() if type(logging["_startTime"]) is int else time.time()
+
+
 class Load:
     def __init__(self, names: list[str]) -> None:
+        self.names = names
         self.began = time.time_ns()
         self.home = os.getcwd()
         self.files: set[str] = set()
@@ -70,7 +81,11 @@ class Load:
             if isinstance(origin, str):
                 archive = getattr(getattr(module, "__loader__", None), "archive", None)
                 self.files.add(archive if isinstance(archive, str) else os.path.abspath(origin))
-        self._reseeders = list(filter(None, map(self._reseeder, gc.get_objects())))
+        # Called before each fork, they draw anew what an import draws.
+        self.renewals = self._reseeders()
+        if "logging" in sys.modules:
+            self.renewals.append(restart_log_clock)
+        self.obstacle = self._find_obstacle()
 
     def _audit(self, event: str, arguments: "tuple[Any, ...]") -> None:
         if self._watching and event in ("tempfile.mkdtemp", "tempfile.mkstemp"):
@@ -135,33 +150,29 @@ class Load:
         else:
             self._uses_job_folder = not SAFE_PATH
 
+    def _reseeders(self) -> "list[Callable[[], object]]":
+        """They make each generator as it would be after a new import: fresh, unless seeded."""
+        things = gc.get_objects()
+        kinds = {kind for kind in set(map(type, things))
+                 if is_generator(kind) or numpy_random.is_generator(kind)}
+        return list(filter(None, [self._reseeder(thing) for thing in things
+                                  if type(thing) in kinds]))
+
     def _reseeder(self, thing: "Any") -> "Callable[[], object] | None":
-        """What makes a generator as it would be after a new import: fresh, unless it was seeded."""
-        kind = type(thing)
-        if random.Random in kind.__mro__ and random.SystemRandom not in kind.__mro__:
-            seeded = id(thing) in self._seeded
-            if thing is not vars(random)["_inst"]:
-                return None if seeded else thing.seed
-            # Python reseeds this one after every fork.
-            state = thing.getstate()
-            return (lambda: thing.setstate(state)) if seeded else None
-        if "numpy.random" in sys.modules:
+        if not is_generator(type(thing)):
             return numpy_random.reseeder(thing, self._entropy)
-        return None
+        if id(thing) in self._seeded:
+            return None
+        # The same as its own `seed`, where that has no spare normal to drop, on fewer pages.
+        plain = type(thing) is random.Random and vars(thing)["gauss_next"] is None
+        return _random.Random.seed.__get__(thing) if plain else thing.seed
 
-    def refresh(self) -> None:
-        """In a job: draws anew what an import draws."""
-        for reseed in self._reseeders:
-            reseed()
-        if logging := sys.modules.get("logging"):
-            started = vars(logging)["_startTime"]
-            vars(logging)["_startTime"] = time.time_ns() if type(started) is int else time.time()
-        if threading := sys.modules.get("threading"):
-            threading.main_thread()._set_native_id()
-        if "__mp_main__" in sys.modules:
-            sys.modules["__mp_main__"] = sys.modules["__main__"]
+    def after_fork(self) -> "list[Callable[[], object]]":
+        """What each job is to call."""
+        threading = sys.modules.get("threading")
+        return [threading.main_thread()._set_native_id] if threading else []
 
-    def obstacle(self) -> str | None:
+    def _find_obstacle(self) -> str | None:
         """What the imports left behind that forks would lack or share."""
         if len(sys._current_frames()) > 1:
             return "a loaded module runs a thread, which a fork would lack"

@@ -10,6 +10,12 @@ if TYPE_CHECKING:
 WORDS = 624
 
 
+def is_generator(kind: type) -> bool:
+    numpy = sys.modules.get("numpy.random")
+    return numpy is not None and any(base in kind.__mro__ for base in (
+        numpy.BitGenerator, numpy.SeedSequence, numpy.RandomState))
+
+
 def is_drawn(sequence: "Any", entropy: set[int]) -> bool:
     seed = getattr(sequence, "entropy", None)
     return isinstance(seed, int) and seed in entropy

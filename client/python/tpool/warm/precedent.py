@@ -1,7 +1,4 @@
-"""Spares a script the checks that it has passed, for as long as nothing that they read changes.
-
-They are slow in a process that forks, since it takes a fault for each page that they touch.
-"""
+"""Spares a script the checks that it has passed, for as long as nothing that they read changes."""
 
 import os
 
@@ -41,15 +38,15 @@ class Precedent:
         except OSError:
             return None
         if seen == self._seen:
-            self._command.words, self._command.argv = words, words[LEADING_WORDS - 1:]
+            self._command.argv = words[LEADING_WORDS - 1:]
             return self._command
         # Taken before the checks, so that a change while they run is not missed.
         if is_local(self._words[-1]) and all(map(is_settled, self._paths, seen[2])):
             self._candidate = seen
         return None
 
-    def note(self, command: Command, paths: list[str]) -> None:
+    def note(self, command: Command, words: list[str], paths: list[str]) -> None:
         """After `follow`, for a command that has passed the checks, which looked at `paths`."""
         self._seen = self._candidate if paths == self._paths else None
         self._command = command if command.file else None
-        self._words, self._paths = command.words[:LEADING_WORDS], paths
+        self._words, self._paths = words[:LEADING_WORDS], paths

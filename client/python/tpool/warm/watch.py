@@ -55,7 +55,6 @@ class Files:
 
     def __init__(self, paths: set[str], loading_began: int) -> None:
         self._notifier = native.libc.inotify_init1(os.O_CLOEXEC)
-        self.descriptors = int(self._notifier >= 0)
         self._poll = select.poll()
         if self._notifier >= 0:
             self._poll.register(self._notifier, select.POLLIN)
@@ -87,10 +86,6 @@ class Files:
         for path, seen in self._polled.items():
             if signature(path) != seen:
                 raise Stale(f"{path} has changed")
-
-    def close(self) -> None:
-        if self._notifier >= 0:
-            os.close(self._notifier)
 
 
 class Folder:
