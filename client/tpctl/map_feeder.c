@@ -69,7 +69,8 @@ json_t *map_feeder_accepted(struct map_feeder *feeder)
     feeder->in_flight = feeder->following;
     feeder->follower = NULL;
     feeder->following = 0;
-    feeder->may_send_ahead = taken == CHUNK_MAX;
+    /* Who waits for the results gains nothing, and what is on its way escapes a cancel a while. */
+    feeder->may_send_ahead = taken == CHUNK_MAX && !feeder->watches;
     if (taken == 0)
         return ids;
     /* What a full queue leaves must be sent again, so offer it little more than it takes. */
