@@ -34,6 +34,12 @@ def test_it_starts_the_daemon_and_passes_bytes_folder_and_environment(client, in
     assert (job.stdout, job.stderr, job.exit_code) == (b"\xff\xfe", b"%s\n" % instance.work, 0)
 
 
+def test_each_submit_has_the_environment_of_its_moment(tpool, client, monkeypatch):
+    for value in "ab":
+        monkeypatch.setenv("V", value)
+        assert client.submit(["printenv", "V"]).result(PATIENCE).stdout.decode() == f"{value}\n"
+
+
 def test_large_output_is_whole_after_the_block(tpool, client):
     with client:
         future = client.submit(job_command("fill-out", 600_000))

@@ -1,5 +1,6 @@
 """Jobs as futures of concurrent.futures."""
 
+import functools
 import os
 import queue
 import threading
@@ -25,6 +26,11 @@ def variables(mapping: Mapping[Any, Any]) -> list[Any]:
             for name, value in mapping.items()]
 
 
+@functools.lru_cache(maxsize=1)
+def own_variables(items: tuple[tuple[bytes, bytes], ...]) -> list[Any]:
+    return variables(dict(items))
+
+
 def describe(argv: Sequence[Word], options: Json) -> Json:
     if isinstance(argv, (str, bytes)):
         raise TypeError("argv is a list of words; for shell text give ['sh', '-c', text]")
@@ -32,7 +38,10 @@ def describe(argv: Sequence[Word], options: Json) -> Json:
     job: Json = {"argv": list(argv), "cwd": ".", "env": os.environb, "umask": current_umask()}
     job |= given
     for name, value in job.items():
-        if name in ("env", "set_env") and isinstance(value, Mapping):
+        if value is os.environb:
+            # The table behind it is read ten times as fast.
+            job[name] = own_variables(tuple(vars(value)["_data"].items()))
+        elif name in ("env", "set_env") and isinstance(value, Mapping):
             job[name] = variables(value)
         elif name in ("after", "after_any"):
             items = value if isinstance(value, (list, tuple, set)) else [value]
