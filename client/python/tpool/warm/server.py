@@ -14,8 +14,8 @@ from .forking import Handlers, call_each
 from .handshake import CHANNEL
 from .job import Job, discount_own_frames, reopen_stdin
 from .loading import Load
+from .rehearsal import fill_holes, rehearse
 
-REHEARSALS = 16
 USAGE = """\
 tpool.warm is started by a pool, which then forks its Python jobs from it:
   tpctl pool create py --warm 'python3 -m tpool.warm MODULE...'"""
@@ -45,15 +45,6 @@ def start_checker(environment: Environment, interpreter: Interpreter, load: Load
     return ours
 
 
-def rehearse(job: Job, ending: Ending) -> None:
-    """Python and the linker learn as code runs, and each job would have to store the same again."""
-    job.prepare(sys.executable, "", os.devnull, "", "")
-    for _ in range(REHEARSALS):
-        call_each([])
-        job.conclude(job.run())
-        ending.rehearse()
-
-
 def main(names: list[str]) -> None:
     if "TPOOL_WARM" not in os.environ:
         sys.exit(USAGE)
@@ -69,11 +60,13 @@ def main(names: list[str]) -> None:
     ending = Ending(own=1, foreign_code=load.foreign_code)
     gc.freeze()
     checker = start_checker(environment, interpreter, load)
+    filling = fill_holes()  # noqa: F841
     job = Job(load.place)
     discount_own_frames()
     rehearse(job, ending)
     in_child = handlers.begin() + load.after_fork()
     if template.serve(checker, job, load.renewals):
         reopen_stdin()
-    call_each(in_child)
+    if in_child:
+        call_each(in_child)
     ending.leave(job.conclude(job.run()))
