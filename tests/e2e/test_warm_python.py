@@ -183,3 +183,12 @@ def test_a_module_that_does_not_survive_a_fork_makes_jobs_cold(tpool, text, reas
     warm_pool(tpool, "lib")
     job = run(tpool, "-c", "import lib")
     assert job["state"] == "succeeded" and reason in job["cold_reason"]
+
+
+def test_a_database_that_is_left_open_is_closed(tpool):
+    warm_pool(tpool, "sqlite3")
+    job = run(tpool, "-c", "import os, sqlite3\ndb = sqlite3.connect('data')\n"
+              "db.executescript('PRAGMA journal_mode = WAL; CREATE TABLE t(x)')\n"
+              "print(os.path.exists('data-wal'))")
+    assert (job["stdout"], job["warm"]) == ("True\n", True)
+    assert not (tpool.work / "data-wal").exists()

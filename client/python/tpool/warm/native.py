@@ -6,7 +6,7 @@ libc = ctypes.PyDLL(None)
 
 # Looked up once, and not in each job.
 fork, wait, leave, leave_now = libc.fork, libc.waitpid, libc.exit, libc._exit
-flush_streams, put_variable = libc.fflush, libc.putenv
+flush_streams, put_variable, control, poll = libc.fflush, libc.putenv, libc.fcntl, libc.poll
 enter_recursive_call, leave_recursive_call = libc.Py_EnterRecursiveCall, libc.Py_LeaveRecursiveCall
 
 RTLD_DI_LINKMAP = 2

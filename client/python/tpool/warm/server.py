@@ -57,7 +57,7 @@ def main(names: list[str]) -> None:
     sys.stdout.flush()
     sys.stderr.flush()
     gc.collect()
-    ending = Ending(own=1, foreign_code=load.foreign_code)
+    ending = Ending(own=CHANNEL, foreign_code=load.foreign_code)
     gc.freeze()
     checker = start_checker(environment, interpreter, load)
     filling = fill_holes()  # noqa: F841
