@@ -20,3 +20,8 @@ endforeach
 
 # Where a worker in the build folder looks.
 run_command('ln', '-sfn', meson.current_source_dir() / 'tpool', meson.current_build_dir() / 'tpool', check: true)
+
+# Its users cannot write there, and would compile it at each start of a warm program.
+if python.found()
+  meson.add_install_script(python, files('compile_installed.py'), package_folders)
+endif

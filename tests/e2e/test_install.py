@@ -15,5 +15,5 @@ def test_a_fresh_prefix_runs_a_job_with_its_own_programs(instance):
                            env={"PATH": "/usr/bin:/bin"})
     assert Path(os.fsdecode(outcome.stdout.strip())).is_relative_to(stage)
     assert Path(f"/proc/{instance.pid()}/exe").readlink() == tpctl.with_name("tpoold")
-    for name in ("tpool.h", "libtpool.so", "*tpool.pc"):
+    for name in ("tpool.h", "libtpool.so", "*tpool.pc", "share/tpool/**/template.*.pyc"):
         assert list(stage.rglob(name)), f"{name} is not installed"
