@@ -3,6 +3,7 @@
 import _socket
 import marshal
 import os
+import stat
 import sys
 
 from .command import Command, Compiler, Interpreter, Program
@@ -65,7 +66,10 @@ class Checker:
         # After the checks, since opening a FIFO is not to be undone.
         if offer.stdin_path:
             offer.streams[0] = offer.open(offer.stdin_path, os.O_RDONLY | os.O_NOCTTY)
-        has_input = os.fstat(offer.streams[0]).st_rdev != self._null
+        stdin = os.fstat(offer.streams[0])
+        if stat.S_ISDIR(stdin.st_mode):
+            raise Cold("its stdin is a folder")
+        has_input = stdin.st_rdev != self._null
         program = command.program()
         order = marshal.dumps((None if program == self._program else program, offer.argv,
                                command.argv, self._environment.changes(offer.variables), has_input))

@@ -69,6 +69,11 @@ class Interpreter:
         return paths[:paths.index(program) + 1] if program in paths else paths
 
 
+def is_same(one: bytes | str, other: bytes | str) -> bool:
+    """With the option -bb, to compare bytes with text is an error."""
+    return type(one) is type(other) and one == other
+
+
 class Compiler:
     """Remembers the latest text. The interpreter itself is left to word errors and warnings."""
 
@@ -78,7 +83,7 @@ class Compiler:
         self._compiled: bytes | str = ""
 
     def vet(self, source: bytes | str, name: str) -> None:
-        if source == self._vetted:
+        if is_same(source, self._vetted):
             return
         try:
             with warnings.catch_warnings(record=True):
@@ -90,10 +95,13 @@ class Compiler:
         self._vetted = source
 
     def check(self, source: bytes | str, name: str) -> None:
-        if source == self._compiled:
+        if is_same(source, self._compiled):
             return
         try:
             with warnings.catch_warnings(record=True) as warned:
+                # A cold run compiles before any module has had the chance to hide these.
+                if not sys.warnoptions:
+                    warnings.simplefilter("always", SyntaxWarning)
                 if isinstance(source, bytes):
                     source.decode()
                 compile(source, name, "exec", dont_inherit=True)
@@ -137,6 +145,8 @@ class Command:
         self.path_entry = ""
 
     def _read_module(self, name: str, compiler: Compiler) -> None:
+        if not name:
+            raise Cold("it names no module")
         loaded = sys.modules.get(name)
         if loaded and ("." in name and not hasattr(loaded, "__path__")):
             raise Cold(f"the module {name} is loaded already")

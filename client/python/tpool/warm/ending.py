@@ -97,8 +97,8 @@ class Ending:
 
     def __init__(self, own: int, foreign_code: bool) -> None:
         self._streams = sys.stdout, sys.stderr
-        layers = [layer for stream in self._streams
-                  for layer in (stream, stream.buffer, getattr(stream.buffer, "raw", None))]
+        buffers = [getattr(stream, "buffer", None) for stream in self._streams]
+        layers = [*self._streams, *buffers, *(getattr(buffer, "raw", None) for buffer in buffers)]
         self._thorough = any(
             type(thing).__name__ != "socket" and not any(thing is layer for layer in layers)
             for thing in finalizable()) or sys.flags.dev_mode or sys.flags.verbose

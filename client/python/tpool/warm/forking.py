@@ -1,5 +1,6 @@
 """Makes a grandchild whose parent is gone, so that it passes to the worker."""
 
+import _signal  # type: ignore[import]
 import ctypes
 import gc
 import os
@@ -13,7 +14,6 @@ if TYPE_CHECKING:
 
 # CLONE_VM, CLONE_VFORK, CLONE_PARENT_SETTID and SIGCHLD.
 BORROWING_CHILD = 0x100 | 0x4000 | 0x100000 | 17
-SIGKILL = 9
 STACK_BYTES = 256 << 10
 
 
@@ -24,7 +24,7 @@ class Handlers:
     """
 
     # The one also mends after threads, and the other's generator is seeded before the fork.
-    NEEDLESS = ("threading", "random")
+    NEEDLESS = (("threading", "_after_fork"), ("random", "Random.seed"))
 
     def __init__(self) -> None:
         self._before, self._in_child = self._find("before"), self._find("after_in_child")
@@ -44,7 +44,17 @@ class Handlers:
         """Returns those that each job is to call."""
         call_each(self._before[::-1])
         return [handler for handler in self._in_child
-                if getattr(handler, "__module__", None) not in self.NEEDLESS]
+                if (getattr(handler, "__module__", None),
+                    getattr(handler, "__qualname__", None)) not in self.NEEDLESS]
+
+
+def hold_signals() -> "list[Callable[[], object]]":
+    """A module's signal handlers are for jobs alone. Returns what each job is to call."""
+    handlers = {number: _signal.getsignal(number) for number in _signal.valid_signals()}
+    handled = [number for number, handler in handlers.items()
+               if callable(handler) and handler is not _signal.default_int_handler]
+    mask = _signal.pthread_sigmask(_signal.SIG_BLOCK, handled)
+    return [lambda: _signal.pthread_sigmask(_signal.SIG_SETMASK, mask)] if handled else []
 
 
 def call_each(handlers: "list[Callable[[], object]]") -> None:
@@ -118,7 +128,7 @@ def make_borrowing_forker() -> "Callable[[], int]":
             return 0
         if pid == borrower[0]:
             # The second fork has failed, and this process has trodden on its lender's stack.
-            os.kill(lender, SIGKILL)
+            os.kill(lender, _signal.SIGKILL)
             os._exit(1)
         return pid
 

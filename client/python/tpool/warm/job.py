@@ -110,13 +110,13 @@ class Job:
                 module: str) -> None:
         """Before the fork, for all the jobs that have this program."""
         self._file, self._module = file, module
-        self._code = compile(source, file or "<string>", "exec", dont_inherit=True)
-        sys.modules["__main__"] = main = make_main(file)
-        if "__mp_main__" in sys.modules:
-            sys.modules["__mp_main__"] = main
-        self._globals = vars(main)
-        sys.executable = executable
+        # First, as the compiler may import a codec or unicodedata.
         sys.path[:] = self._search_path
+        self._code = compile(source, file or "<string>", "exec", dont_inherit=True)
+        self._globals = vars(sys.modules["__main__"])
+        self._globals.clear()
+        self._globals.update(vars(make_main(file)))
+        sys.executable = executable
         if not SAFE_PATH:
             sys.path.insert(self._place, path_entry)
 

@@ -1,6 +1,7 @@
 """Imports the modules, and notes what their imports depended on."""
 
 import _random
+import _signal  # type: ignore[import]
 import gc
 import os
 import random
@@ -24,6 +25,19 @@ JOB_FOLDER = "/dev/null/job"
 def open_descriptors() -> set[int]:
     return {int(name) for name in os.listdir("/proc/self/fd")
             if os.path.lexists(f"/proc/self/fd/{name}")}
+
+
+def standard_streams() -> list[str]:
+    return [os.path.realpath(f"/proc/self/fd/{descriptor}") for descriptor in range(3)]
+
+
+def main_names() -> list[str]:
+    return list(getattr(sys.modules.get("__main__"), "__dict__", ()))
+
+
+def has_timer() -> bool:
+    return any(_signal.getitimer(kind)[0] for kind in (
+        _signal.ITIMER_REAL, _signal.ITIMER_VIRTUAL, _signal.ITIMER_PROF))
 
 
 def is_shareable(descriptor: int) -> bool:
@@ -70,6 +84,8 @@ class Load:
                                 for name in names)
         self._temporary: list[str] = []
         self._missed: list[str] = []
+        self._streams, self._main_names = standard_streams(), main_names()
+        self._self_seeding = ""
         # The hook cannot be removed, so it is left out where no file of the user's is in play.
         if self.foreign_code:
             sys.addaudithook(self._audit)
@@ -163,6 +179,8 @@ class Load:
             return numpy_random.reseeder(thing, self._entropy)
         if id(thing) in self._seeded:
             return None
+        if type(thing).seed is not random.Random.seed:
+            self._self_seeding = type(thing).__name__
         # The same as its own `seed`, where that has no spare normal to drop, on fewer pages.
         plain = type(thing) is random.Random and vars(thing)["gauss_next"] is None
         return _random.Random.seed.__get__(thing) if plain else thing.seed
@@ -176,6 +194,14 @@ class Load:
         """What the imports left behind that forks would lack or share."""
         if len(sys._current_frames()) > 1:
             return "a loaded module runs a thread, which a fork would lack"
+        if has_timer():
+            return "a loaded module sets a timer, which a fork would lack"
+        if standard_streams() != self._streams:
+            return "a loaded module closes or redirects a standard stream"
+        if main_names() != self._main_names:
+            return "a loaded module changes __main__ on import, before there is a job"
+        if self._self_seeding:
+            return f"a loaded module's generator {self._self_seeding} seeds itself in its own way"
         for descriptor in open_descriptors() - {0, 1, 2, CHANNEL}:
             if not is_shareable(descriptor):
                 name = os.readlink(f"/proc/self/fd/{descriptor}")

@@ -10,9 +10,9 @@ from .checker import Checker
 from .command import Interpreter
 from .ending import Ending
 from .environment import Environment
-from .forking import Handlers, call_each
+from .forking import Handlers, call_each, hold_signals
 from .handshake import CHANNEL
-from .job import Job, discount_own_frames, reopen_stdin
+from .job import Job, discount_own_frames, make_main, reopen_stdin
 from .loading import Load
 from .rehearsal import fill_holes, rehearse
 
@@ -23,8 +23,11 @@ tpool.warm is started by a pool, which then forks its Python jobs from it:
 
 def hide_own_modules() -> list[object]:
     """A job that imports tpool finds what a cold one would. The caller keeps them alive."""
-    return [sys.modules["__main__"], *(sys.modules.pop(name) for name in list(sys.modules)
-                                       if name.partition(".")[0] == "tpool")]
+    own = sys.modules["__main__"]
+    # It becomes each job's main module, so a loaded module may hold it.
+    sys.modules["__main__"] = make_main(own.__file__)
+    return [own, *(sys.modules.pop(name) for name in list(sys.modules)
+                   if name.partition(".")[0] == "tpool")]
 
 
 def start_checker(environment: Environment, interpreter: Interpreter, load: Load) -> _socket.socket:
@@ -54,6 +57,7 @@ def main(names: list[str]) -> None:
     own_modules = hide_own_modules()  # noqa: F841
     handlers = Handlers()
     load = Load(names)
+    release_signals = hold_signals()
     sys.stdout.flush()
     sys.stderr.flush()
     gc.collect()
@@ -64,7 +68,7 @@ def main(names: list[str]) -> None:
     job = Job(load.place)
     discount_own_frames()
     rehearse(job, ending)
-    in_child = handlers.begin() + load.after_fork()
+    in_child = handlers.begin() + load.after_fork() + release_signals
     if template.serve(checker, job, load.renewals):
         reopen_stdin()
     if in_child:

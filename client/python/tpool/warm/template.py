@@ -38,28 +38,33 @@ def serve(checker: _socket.socket, job: Job, renewals: "list[Callable[[], object
     _kept.extend(locals().values())
     # Descriptors arrive at the lowest free numbers, so a job's streams are in place at once.
     closerange(0, 3)
-    while True:
-        size, control, _, _ = receive(32, room)
-        if not control:
-            _exit(0)
-        _, _, _, gate, order, folder = unpack(control[0][2])
-        program, sys.orig_argv, sys.argv[:], variables, has_input = load(pread(order, int(size), 0))
-        fchdir(folder)
-        close(order)
-        close(folder)
-        if program:
-            job.prepare(*program)
-            # A job's collector then leaves the shared pages alone.
-            gc.freeze()
-        for name, value in variables:
-            set_variable(name, value)
-        for renew in renewals:
-            renew()
-        if pid := fork():
-            break
-        closerange(0, 3)
-        close(gate)
-        write(CHANNEL, b"forked")
+    try:
+        while True:
+            size, control, _, _ = receive(32, room)
+            if not control:
+                _exit(0)
+            _, _, _, gate, order, folder = unpack(control[0][2])
+            program, sys.orig_argv, sys.argv[:], variables, has_input = load(
+                pread(order, int(size), 0))
+            fchdir(folder)
+            close(order)
+            close(folder)
+            if program:
+                job.prepare(*program)
+                # A job's collector then leaves the shared pages alone.
+                gc.freeze()
+            for name, value in variables:
+                set_variable(name, value)
+            for renew in renewals:
+                renew()
+            if pid := fork():
+                break
+            closerange(0, 3)
+            close(gate)
+            write(CHANNEL, b"forked")
+    except BaseException:
+        # A traceback, or what an exit handler prints, would go to the job's streams.
+        _exit(1)
     close(CHANNEL)
     hang_up()
     try:
