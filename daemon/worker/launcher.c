@@ -54,9 +54,9 @@ static void describe(struct launcher *launcher, const struct worker *worker)
     strlist_add(&launcher->arguments, LINK_REMOTE_FLAG);
     if (header->owner)
         login_add_env(&launcher->variables, (uid_t)header->owner);
-    /* This machine's GPUs must not pass for what Slurm has granted. */
+    strlist_add(&launcher->variables, REMOTE_FIRST_TASK_READS);
     for (char **variable = environ; !header->owner && *variable; variable++)
-        if (!remote_names_gpus(*variable))
+        if (remote_may_inherit(*variable))
             strlist_add(&launcher->variables, *variable);
     if (header->owner || !getenv("SLURM_JOB_NAME"))
         strlist_addf(&launcher->variables, "SLURM_JOB_NAME=%s", worker->name);

@@ -27,12 +27,17 @@ static bool starts_with(const char *text, const char *start)
     return strncmp(text, start, strlen(start)) == 0;
 }
 
-bool remote_names_gpus(const char *variable)
+static bool names_gpus(const char *variable)
 {
     return starts_with(variable, "CUDA_VISIBLE_DEVICES=") ||
            starts_with(variable, "ROCR_VISIBLE_DEVICES=") ||
            starts_with(variable, "GPU_DEVICE_ORDINAL=") ||
            starts_with(variable, "ZE_AFFINITY_MASK=");
+}
+
+bool remote_may_inherit(const char *variable)
+{
+    return !names_gpus(variable) && !starts_with(variable, REMOTE_TASK_VARIABLE "=");
 }
 
 /* Under `srun --unbuffered` or `ssh -t` it is a terminal, which would change and echo bytes. */
@@ -108,7 +113,8 @@ static bool await_welcome(struct remote *remote, struct link_order *welcome)
 static bool read_environment(struct remote *remote, struct failure *failure)
 {
     for (char **variable = environ; *variable; variable++)
-        if (starts_with(*variable, "SLURM") || remote_names_gpus(*variable))
+        if ((starts_with(*variable, "SLURM") && strcmp(*variable, REMOTE_FIRST_TASK_READS) != 0) ||
+            names_gpus(*variable))
             strlist_add(&remote->granted, *variable);
     const char *patience = getenv(PATIENCE_VARIABLE);
     remote->patience = USUAL_PATIENCE;
@@ -126,7 +132,8 @@ bool remote_open(struct worker *worker, struct failure *failure)
     recorder->file = -1;
     if (!read_environment(remote, failure) || !take_over_process(&remote->channel, failure))
         return false;
-    if (!await_welcome(remote, &welcome))
+    const char *task = getenv(REMOTE_TASK_VARIABLE);
+    if ((task && strcmp(task, "0") != 0) || !await_welcome(remote, &welcome))
         return true;
     if (journal_take_header(&welcome.data, &recorder->header, &recorder->first) != JOURNAL_VALID)
         return fail(failure, FAILURE_CONFLICT, "the daemon is of another version of tpool");

@@ -5,6 +5,11 @@
 #include "channel.h"
 #include "worker.h"
 
+/* Of several tasks the first works. It alone must get stdin: srun passes no more on once a task has
+ * left with some unread. */
+#define REMOTE_FIRST_TASK_READS "SLURM_STDINMODE=0"
+#define REMOTE_TASK_VARIABLE "SLURM_PROCID"
+
 struct remote {
     struct channel channel;
     int64_t patience;      /* the silence after which it counts as cut off */
@@ -19,5 +24,5 @@ int64_t remote_advance(struct worker *worker);
 void remote_serve(struct worker *worker);
 /* Sends what is left to send, for as long as the launcher takes it. */
 void remote_close(struct worker *worker);
-/* Whether a K=V says which GPUs a process may use. */
-bool remote_names_gpus(const char *variable);
+/* False for a K=V of this machine's that would pass for what Slurm has granted. */
+bool remote_may_inherit(const char *variable);

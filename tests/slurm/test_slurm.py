@@ -67,6 +67,14 @@ def test_bytes_stay_bytes(tpool, options):
     assert tpool.ctl("run", "-p", "p", "-i", "cat", input=data).stdout == data
 
 
+def test_a_task_that_leaves_late_does_not_stall_the_link(tpool):
+    late = """sh -c '[ $SLURM_PROCID = 0 ] || sleep 1; exec "$@"' task"""
+    Pool(tpool, size=1, launcher=f"srun --ntasks 2 {late}")
+    data = pattern(5 << 20)
+    assert tpool.ctl("run", "-p", "p", "-i", "cat", input=data).stdout == data
+    assert b"STDINMODE" not in tpool.ctl("run", "-p", "p", "env").stdout
+
+
 def test_following_cancelling_and_time_limits(tpool):
     pool = Pool(tpool, size=1, launcher="srun")
     gate = tpool.gate()
