@@ -49,6 +49,10 @@ KEPT = {
         "import signal\nsignal.signal(signal.SIGCHLD, lambda *_: print('a child has ended'))",
         "print(signal.pthread_sigmask(0, [])); signal.raise_signal(signal.SIGCHLD)"),
     "the main module": ("import __main__ as main", "x = 1; print(main.x, main.__file__)"),
+    "text in the buffer of C's stdout": (
+        "import ctypes\nctypes.CDLL(None).printf(b'loaded')", "print('hello')"),
+    "a print of its own": (
+        "import builtins, os\nbuiltins.print = lambda *_, **__: os.write(1, b'x')", "print()"),
     "a stream of its own": (
         "import sys\nclass Loud:\n    def write(self, text): sys.__stdout__.write(text.upper())\n"
         "    def flush(self): pass\nsys.stdout = Loud()", "print('hello')"),

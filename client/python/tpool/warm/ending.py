@@ -21,7 +21,7 @@ globals()["__builtins__"] = dict(vars(builtins))
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any, NoReturn
+    from typing import Any, Callable, NoReturn
 
 INERT = {tuple, list, dict, set, BuiltinFunctionType, FunctionType, CellType, MethodType}
 PLAIN_FILES = (io.FileIO, io.BufferedReader, io.BufferedWriter, io.BufferedRandom, io.TextIOWrapper)
@@ -68,14 +68,26 @@ class Vacancies:
                    if number == soon_closed or native.control(number, F_GETFD) < 0]
         self._count = len(numbers)
         self._all_vacant = b"".join([POLLED.pack(number, 0, POLLNVAL) for number in numbers])
-        self._polled = ctypes.create_string_buffer(self._all_vacant, len(self._all_vacant))
+        self._answers = bytearray(self._all_vacant)
+        self._polled = ctypes.byref(ctypes.c_char.from_buffer(self._answers))
 
     def remain(self) -> bool:
         return bool(native.poll(self._polled, self._count, 0) == self._count
-                    and self._polled.raw == self._all_vacant)
+                    and self._answers == self._all_vacant)
+
+
+def has_exit_handlers() -> bool:
+    return "threading" in sys.modules or atexit._ncallbacks() > 0
 
 
 def run_exit_handlers() -> None:
+    if "threading" in sys.modules:
+        getattr(sys.modules["threading"], "_shutdown", int)()
+    if atexit._ncallbacks():
+        run_atexit()
+
+
+def run_atexit() -> None:
     """The failure of one that is not Python code is reported with no frame, so not with ours."""
     hook = getattr(sys, "unraisablehook", None) or sys.__unraisablehook__
 
@@ -116,21 +128,21 @@ class Ending:
         except Exception:
             return False
 
-    def rehearse(self) -> None:
-        self._is_plain()
+    def short_cut(self) -> "Callable[[int], object] | None":
+        """A way out that leaves the interpreter standing, where nothing could tell."""
+        if not self._is_plain():
+            return None
+        if self._foreign_code:
+            return native.leave
+        # The exit handlers of the standard library's C code only free memory.
         native.flush_streams(None)
+        return native.leave_now
 
     def leave(self, code: int | None) -> "NoReturn":
-        if "threading" in sys.modules:
-            getattr(sys.modules["threading"], "_shutdown", int)()
-        if atexit._ncallbacks():
+        if has_exit_handlers():
             run_exit_handlers()
-        if code is not None and self._is_plain():
-            # The exit handlers of the standard library's C code only free memory.
-            if not self._foreign_code:
-                native.flush_streams(None)
-                native.leave_now(code)
-            native.leave(code)
+        if code is not None and (leave := self.short_cut()):
+            leave(code)
         gc.unfreeze()
         if code is None:
             sys.excepthook = lambda *_: None

@@ -3,7 +3,7 @@
 import os
 import sys
 
-from .ending import Ending
+from .ending import Ending, has_exit_handlers
 from .job import Job
 
 PAGE_BYTES = 4096
@@ -12,13 +12,15 @@ BLOCK_SIZES = range(32, 513, 16)
 MOST_HOLE_PAGES = 128
 # Enough for Python to specialise the code.
 REHEARSALS = 16
-# What nearly every program does. It avoids `open` and `print`, which a module may have replaced.
+# What nearly every program does.
 PROGRAM = """\
-import _io, os.path, sys
-with _io.open(os.devnull, "w", encoding="utf-8") as file:
-    file.write(f"{sys.argv} {1}")
+import os.path, sys
+with open(os.devnull, "w", encoding="utf-8") as file:
+    print(f"{sys.argv}", 1, file=file)
     file.flush()
 """
+# As they are before a loaded module can replace them.
+BUILT_IN = {"open": open, "print": print}
 
 
 def take_blocks(size: int) -> list[object]:
@@ -38,7 +40,8 @@ def fill_holes() -> list[object]:
     for size in BLOCK_SIZES:
         for _ in range(MOST_HOLE_PAGES):
             blocks = take_blocks(size)
-            taken += blocks
+            # The list too, or its array would be the next hole.
+            taken.append(blocks)
             if 0 < id(blocks[-1]) - id(blocks[0]) < PAGE_BYTES:
                 break
     return taken
@@ -48,5 +51,7 @@ def rehearse(job: Job, ending: Ending) -> None:
     """Python and the linker learn as code runs, and each job would have to store the same again."""
     for _ in range(REHEARSALS):
         job.prepare(sys.executable, "", os.devnull, PROGRAM, "")
+        vars(sys.modules["__main__"]).update(BUILT_IN)
         job.conclude(job.run())
-        ending.rehearse()
+        has_exit_handlers()
+        ending.short_cut()
