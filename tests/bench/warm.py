@@ -9,9 +9,12 @@ from .harness import Bench, Target, at_least, scenario
 from .throughput import piped_rate
 
 COMMAND = f"{sys.executable} script.py"
+STANDARD_MODULES = "json argparse decimal csv urllib.request"
+STANDARD_WORK = "import sys\nprint(json.dumps({'item': sys.argv[1]}))"
 
 
-def compare(bench: Bench, modules: str, work: str, targets: dict[str, Target]) -> None:
+def compare(bench: Bench, modules: str, work: str, targets: dict[str, Target],
+            loaded: bool = False) -> None:
     count = bench.scaled(500)
 
     def rate(instance: Instance, runner: str) -> float:
@@ -21,8 +24,11 @@ def compare(bench: Bench, modules: str, work: str, targets: dict[str, Target]) -
     def warm(instance: Instance) -> float:
         tpool = ours.start(instance)
         tpool.call("pool.set", name="default", warm=f"{sys.executable} -m tpool.warm {modules}")
+        earlier = 2 if loaded else 0
+        if earlier:
+            piped_rate(tpool, earlier, f"tpctl map -- {sys.executable} -c pass")
         measured = rate(tpool, "tpctl map --")
-        assert all(tpool.job(job)["warm"] for job in range(1, count + 1))
+        assert all(tpool.job(earlier + job)["warm"] for job in range(1, count + 1))
         return measured
 
     bench.compare("jobs/s", {
@@ -32,8 +38,13 @@ def compare(bench: Bench, modules: str, work: str, targets: dict[str, Target]) -
 @scenario
 def warm_python(bench: Bench) -> None:
     """500 runs of a script with five standard imports, on a new warm pool of 2"""
-    compare(bench, "json argparse decimal csv urllib.request",
-            "import sys\nprint(json.dumps({'item': sys.argv[1]}))", {"xargs -P2": at_least(20)})
+    compare(bench, STANDARD_MODULES, STANDARD_WORK, {"xargs -P2": at_least(20)})
+
+
+@scenario
+def warm_loaded(bench: Bench) -> None:
+    """the same 500 runs on a warm pool of 2 whose workers have each run a job"""
+    compare(bench, STANDARD_MODULES, STANDARD_WORK, {"xargs -P2": at_least(20)}, loaded=True)
 
 
 @scenario
