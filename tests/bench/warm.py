@@ -14,7 +14,7 @@ STANDARD_WORK = "import sys\nprint(json.dumps({'item': sys.argv[1]}))"
 
 
 def compare(bench: Bench, modules: str, work: str, targets: dict[str, Target],
-            loaded: bool = False) -> None:
+            earlier_jobs: int = 0) -> None:
     count = bench.scaled(500)
 
     def rate(instance: Instance, runner: str) -> float:
@@ -24,11 +24,10 @@ def compare(bench: Bench, modules: str, work: str, targets: dict[str, Target],
     def warm(instance: Instance) -> float:
         tpool = ours.start(instance)
         tpool.call("pool.set", name="default", warm=f"{sys.executable} -m tpool.warm {modules}")
-        earlier = 2 if loaded else 0
-        if earlier:
-            piped_rate(tpool, earlier, f"tpctl map -- {sys.executable} -c pass")
+        if earlier_jobs:
+            piped_rate(tpool, earlier_jobs, f"tpctl map -- {sys.executable} -c pass")
         measured = rate(tpool, "tpctl map --")
-        assert all(tpool.job(earlier + job)["warm"] for job in range(1, count + 1))
+        assert all(tpool.job(earlier_jobs + job)["warm"] for job in range(1, count + 1))
         return measured
 
     bench.compare("jobs/s", {
@@ -44,7 +43,7 @@ def warm_python(bench: Bench) -> None:
 @scenario
 def warm_loaded(bench: Bench) -> None:
     """the same 500 runs on a warm pool of 2 whose workers have each run a job"""
-    compare(bench, STANDARD_MODULES, STANDARD_WORK, {"xargs -P2": at_least(20)}, loaded=True)
+    compare(bench, STANDARD_MODULES, STANDARD_WORK, {"xargs -P2": at_least(20)}, earlier_jobs=2)
 
 
 @scenario

@@ -76,18 +76,7 @@ class Vacancies:
                     and self._answers == self._all_vacant)
 
 
-def has_exit_handlers() -> bool:
-    return "threading" in sys.modules or atexit._ncallbacks() > 0
-
-
 def run_exit_handlers() -> None:
-    if "threading" in sys.modules:
-        getattr(sys.modules["threading"], "_shutdown", int)()
-    if atexit._ncallbacks():
-        run_atexit()
-
-
-def run_atexit() -> None:
     """The failure of one that is not Python code is reported with no frame, so not with ours."""
     hook = getattr(sys, "unraisablehook", None) or sys.__unraisablehook__
 
@@ -139,7 +128,9 @@ class Ending:
         return native.leave_now
 
     def leave(self, code: int | None) -> "NoReturn":
-        if has_exit_handlers():
+        if "threading" in sys.modules:
+            getattr(sys.modules["threading"], "_shutdown", int)()
+        if atexit._ncallbacks():
             run_exit_handlers()
         if code is not None and (leave := self.short_cut()):
             leave(code)

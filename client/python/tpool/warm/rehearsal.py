@@ -3,7 +3,7 @@
 import os
 import sys
 
-from .ending import Ending, has_exit_handlers
+from .ending import Ending
 from .job import Job
 
 PAGE_BYTES = 4096
@@ -53,5 +53,4 @@ def rehearse(job: Job, ending: Ending) -> None:
         job.prepare(sys.executable, "", os.devnull, PROGRAM, "")
         vars(sys.modules["__main__"]).update(BUILT_IN)
         job.conclude(job.run())
-        has_exit_handlers()
         ending.short_cut()
